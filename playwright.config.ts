@@ -1,5 +1,5 @@
 import { defineConfig } from '@playwright/test';
-import { chromiumOptions } from './e2e/support/chromium';
+import { chromiumOptions } from './test/support/chromium';
 
 const port = Number(process.env.PORT ?? 4173);
 

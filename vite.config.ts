@@ -27,5 +27,5 @@ export default defineConfig(({ isSsrBuild }) => ({
         rolldownOptions: { input: { ckptscope: 'src/cli/main.ts', worker: 'src/cli/worker.ts' } },
       }
     : { target: 'es2023', assetsInlineLimit: 0 },
-  test: { include: ['{src,e2e}/**/*.test.{ts,tsx}'], testTimeout: 120_000 },
+  test: { include: ['{src,test}/**/*.test.{ts,tsx}'], testTimeout: 120_000 },
 }));

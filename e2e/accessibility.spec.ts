@@ -1,6 +1,6 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import { expect, test } from '@playwright/test';
-import { entriesOf } from './support/fixtures';
+import { entriesOf } from '../test/support/fixtures';
 import { drop, openCase } from './support/page';
 
 async function expectClean(page, where: string) {

@@ -4,8 +4,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { launch } from 'puppeteer-core';
-import { findProgram } from './support/chromium';
-import { COMMAND, inputOf } from './support/fixtures';
+import { findProgram } from '../test/support/chromium';
+import { COMMAND, inputOf } from '../test/support/fixtures';
 
 const firefox = process.env.FIREFOX ?? findProgram('firefox-esr', 'firefox');
 

@@ -1,5 +1,5 @@
 import { expect, test, type Page } from '@playwright/test';
-import { entriesOf } from './support/fixtures';
+import { entriesOf } from '../test/support/fixtures';
 import { exportReport, openCase, openPaths } from './support/page';
 
 const checkpoints = (page: Page) =>

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test, type Page } from '@playwright/test';
-import { executionJson, plainNode, transformerGraph } from './support/graphs';
+import { executionJson, plainNode, transformerGraph } from '../test/support/graphs';
 import { downloaded, exportReport, openCase, openPaths } from './support/page';
 
 const graphOf = (page: Page) => page.getByRole('application', { name: /^Graph of/ });

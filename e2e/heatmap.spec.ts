@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test, type Locator, type Page } from '@playwright/test';
 import sirv from 'sirv';
-import { writeWeights } from './bench/weights';
+import { writeWeights } from '../bench/weights';
 import { downloaded, openCase, openPaths, showTab } from './support/page';
 
 const [ROWS, COLUMNS] = [9001, 4099];

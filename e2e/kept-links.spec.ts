@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
-import { FIXTURES } from './support/fixtures';
+import { FIXTURES } from '../test/support/fixtures';
 import { waitForMark } from './support/page';
 
 const links = JSON.parse(readFileSync(join(FIXTURES, 'links-v1.json'), 'utf8'));

@@ -1,9 +1,9 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
-import { ROOT } from './support/fixtures';
+import { ROOT } from '../test/support/fixtures';
 import { downloaded, openCase, openPaths, showTab } from './support/page';
-import { safetensorsOf } from './support/runs';
+import { safetensorsOf } from '../test/support/runs';
 
 async function visitEveryTab(page) {
   for (const tab of await page.getByRole('tablist', { name: 'Views' }).getByRole('tab').all()) {

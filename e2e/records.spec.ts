@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@playwright/test';
-import { entriesOf } from './support/fixtures';
+import { entriesOf } from '../test/support/fixtures';
 import { openCase, showTab, waitForMark } from './support/page';
 
 async function openTexts(page, files: Record<string, string>) {

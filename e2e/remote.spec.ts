@@ -1,13 +1,13 @@
 import { copyFileSync, cpSync, readdirSync, utimesSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, type Page } from '@playwright/test';
-import { MiB, transformer, writeWeights } from './bench/weights';
-import { commandReport, runCommand } from './support/command';
-import { entriesOf } from './support/fixtures';
+import { MiB, transformer, writeWeights } from '../bench/weights';
+import { commandReport, runCommand } from '../test/support/command';
+import { entriesOf } from '../test/support/fixtures';
 import { NGINX, startNginx } from './support/nginx';
 import { exportReport, waitForMark } from './support/page';
 import { test } from './support/sharing';
-import { writeZeros } from './support/writers';
+import { writeZeros } from '../test/support/writers';
 
 const SKIPPED = 'nginx is not installed, so the tests of remote files against it are skipped.';
 if (!NGINX) console.log(SKIPPED);

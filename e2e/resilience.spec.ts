@@ -1,8 +1,8 @@
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from '@playwright/test';
-import { entriesOf } from './support/fixtures';
+import { entriesOf } from '../test/support/fixtures';
 import { drop, exportReport, openPaths, showTab, waitForMark } from './support/page';
-import { writeZeros } from './support/writers';
+import { writeZeros } from '../test/support/writers';
 
 test('a worker that dies is replaced, and its work is done again', async ({ page }) => {
   await page.addInitScript(() => {

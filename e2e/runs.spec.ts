@@ -1,8 +1,8 @@
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test, type Page } from '@playwright/test';
-import { inputOf } from './support/fixtures';
+import { inputOf } from '../test/support/fixtures';
 import { exportReport, openCase, openPaths } from './support/page';
-import { drifted, runOf, safetensorsOf, writeFiles } from './support/runs';
+import { drifted, runOf, safetensorsOf, writeFiles } from '../test/support/runs';
 
 const verdict = (page: Page) => page.getByRole('region', { name: 'Verdict' });
 const matrix = (page: Page) => page.getByRole('application', { name: /^Changes/ });

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect } from '@playwright/test';
 import { unpack } from 'msgpackr';
-import { MiB, transformer, writeWeights } from './bench/weights';
-import { commandReport, runCommand, startServing } from './support/command';
-import { entriesOf } from './support/fixtures';
-import { sendFile, startHost } from './support/host';
+import { MiB, transformer, writeWeights } from '../bench/weights';
+import { commandReport, runCommand, startServing } from '../test/support/command';
+import { entriesOf } from '../test/support/fixtures';
+import { sendFile, startHost } from '../test/support/host';
 import { exportReport, waitForMark } from './support/page';
 import { test } from './support/sharing';
 

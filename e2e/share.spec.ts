@@ -4,10 +4,10 @@ import { inflateSync } from 'node:zlib';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, type Page } from '@playwright/test';
 import sirv from 'sirv';
-import { MiB, transformer, writeWeights } from './bench/weights';
-import { commandReport, runCommand } from './support/command';
-import { entriesOf, inputOf } from './support/fixtures';
-import { sendFile, startHost } from './support/host';
+import { MiB, transformer, writeWeights } from '../bench/weights';
+import { commandReport, runCommand } from '../test/support/command';
+import { entriesOf, inputOf } from '../test/support/fixtures';
+import { sendFile, startHost } from '../test/support/host';
 import {
   downloaded,
   drop,

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
-import { COMMAND, entriesOf, inputOf } from './support/fixtures';
+import { COMMAND, entriesOf, inputOf } from '../test/support/fixtures';
 import { drop, exportReport, openCase, showTab, waitForMark } from './support/page';
 
 const checkpoints = (page) =>

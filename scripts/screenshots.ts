@@ -1,7 +1,7 @@
 // Takes the manual's pictures from the built page and its examples: `npm run screenshots`.
 import { chromium } from '@playwright/test';
 import { preview } from 'vite';
-import { chromiumOptions } from '../e2e/support/chromium';
+import { chromiumOptions } from '../test/support/chromium';
 
 const PICTURES = [
   { name: 'graph', example: 'A forward pass that crashed', colorScheme: 'dark' },

@@ -4,9 +4,9 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
-import { findProgram } from './chromium';
-import { ROOT } from './fixtures';
-import { startHost } from './host';
+import { findProgram } from '../../test/support/chromium';
+import { ROOT } from '../../test/support/fixtures';
+import { startHost } from '../../test/support/host';
 
 export const NGINX = findProgram('nginx');
 

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { Page } from '@playwright/test';
-import { entriesOf } from './fixtures';
+import { entriesOf } from '../../test/support/fixtures';
 
 /** Drops files or folders from disk. Playwright's own `drop` refuses folders. */
 export async function drop(page: Page, paths: string[]) {

@@ -1,8 +1,8 @@
 import { ScopeError } from '../model/errors';
 import type { Origin, PathOrigin } from '../model/origin';
 import { blobSource } from './blob';
-import { httpSource } from './http';
-import { inflatedSource } from './inflated';
+import { httpSource } from './http/source';
+import { inflatedSource } from './codecs/inflated';
 import { joinedOrigin, joinedSource } from './joined';
 import { checkRange, type ByteSource } from './source';
 

@@ -1,10 +1,5 @@
-import { furthestFirst, ofKind, type Change } from '../analysis/changes/change';
-import {
-  countsText,
-  isMostlyUnpaired,
-  overallRelL2,
-  wrappersIn,
-} from '../analysis/changes/summary';
+import { furthestFirst, ofKind, type Change } from '../compare/change';
+import { countsText, isMostlyUnpaired, overallRelL2, wrappersIn } from '../compare/summary';
 import { nonFiniteCount, obstacleOf, statisticsOf, type Measurements } from '../model/measurements';
 import { countOf, shownName, type Tensor } from '../model/tensor';
 import { describeNonFinite, formatShape, formatShare, formatValue } from '../model/wording';

@@ -1,7 +1,7 @@
-import { ofKind } from '../analysis/changes/change';
-import { chainsIn, changesIn, gridOf, type Reference } from '../analysis/changes/grid';
-import { placeName } from '../analysis/changes/places';
-import { tracksOf } from '../analysis/tracks';
+import { ofKind } from '../compare/change';
+import { chainsIn, changesIn, gridOf, type Reference } from '../compare/grid';
+import { placeName } from '../compare/places';
+import { tracksOf } from '../compare/tracks';
 import type { Session } from '../engine/session';
 import { checkpointsOf, type Catalog, type Checkpoint, type Run } from '../model/checkpoint';
 import { ScopeError } from '../model/errors';

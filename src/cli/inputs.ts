@@ -1,5 +1,5 @@
 import type { Session } from '../engine/session';
-import { inputsOf } from '../formats/remote/paths';
+import { inputsOf } from '../catalog/remote/paths';
 import { ScopeError } from '../model/errors';
 import type { InputFile } from '../model/origin';
 import { filesAt } from './files';

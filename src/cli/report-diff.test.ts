@@ -1,7 +1,7 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { inputOf } from '../../e2e/support/fixtures';
-import { drifted, runOf, safetensorsOf } from '../../e2e/support/runs';
-import { inputFile, localPool } from '../../e2e/support/session';
+import { inputOf } from '../../test/support/fixtures';
+import { drifted, runOf, safetensorsOf } from '../../test/support/runs';
+import { inputFile, localPool } from '../../test/support/session';
 import { Session } from '../engine/session';
 import { NO_MEASUREMENTS } from '../model/measurements';
 import { runDiff } from './diff';

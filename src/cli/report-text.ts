@@ -1,4 +1,4 @@
-import { plainText } from '../analysis/findings/telling';
+import { plainText } from '../diagnose/findings/telling';
 import type { Snapshot } from '../engine/snapshot';
 import { checkpointsOf } from '../model/checkpoint';
 import type { FindingGroup } from '../model/finding';

@@ -1,4 +1,4 @@
-import { reportJson } from '../analysis/report';
+import { reportJson } from '../exchange/report';
 import type { Session } from '../engine/session';
 import type { Snapshot } from '../engine/snapshot';
 import { reportText } from './report-text';

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import sirv from 'sirv';
 import { ROUTES } from '../engine/far-protocol';
 import type { Session } from '../engine/session';
-import { encodePath } from '../formats/remote/address';
+import { encodePath } from '../bytes/http/address';
 import { writeSummary } from '../formats/summary/write';
 import type { Catalog } from '../model/checkpoint';
 import { toScopeError } from '../model/errors';

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { entriesOf } from '../../e2e/support/fixtures';
-import { localPool } from '../../e2e/support/session';
+import { entriesOf } from '../../test/support/fixtures';
+import { localPool } from '../../test/support/session';
 import { Session } from '../engine/session';
 import { checkpointsOf } from '../model/checkpoint';
 import { filesAt } from './files';

@@ -1,5 +1,5 @@
-import { assemble } from '../formats/assemble';
-import type { OpenedFile } from '../formats/opened';
+import { assemble } from '../catalog/assemble';
+import type { OpenedFile } from '../catalog/opened';
 import { checkpointsOf, type Catalog, type Run } from '../model/checkpoint';
 
 /** Links hold ids and names of runs, so each stays as it is unless it is taken. */

@@ -1,4 +1,4 @@
-import { takeFetched } from '../bytes/traffic';
+import { takeFetched } from '../bytes/http/traffic';
 import { toScopeError } from '../model/errors';
 import { breather } from './breath';
 import { JOB_MODULES, type JobContext } from './job';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { catalogOfInputs, fixture, inputsOf } from '../../e2e/support/catalog';
+import { catalogOfInputs, fixture, inputsOf } from '../../test/support/catalog';
 import { serveJobs } from './job-server';
 import { Pool } from './pool';
 

@@ -1,6 +1,6 @@
 import { mapConcurrently } from '../bytes/concurrently';
 import { companyOf } from '../formats/clutter';
-import type { OpenedFile } from '../formats/opened';
+import type { OpenedFile } from '../catalog/opened';
 import { folderOf, groupBy, lineageOf } from '../formats/paths';
 import { isCancelled, toScopeError } from '../model/errors';
 import type { InputFile } from '../model/origin';

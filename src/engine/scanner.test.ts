@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { localPool } from '../../e2e/support/session';
-import { anyDType, anySeed, anyShape, randomTensor } from '../../e2e/support/random-tensors';
-import { referenceDelta, referenceStatistics } from '../../e2e/support/random-tensors';
-import { storedTensor, tensorOf } from '../../e2e/support/tensors';
+import { localPool } from '../../test/support/session';
+import { anyDType, anySeed, anyShape, randomTensor } from '../../test/support/random-tensors';
+import { referenceDelta, referenceStatistics } from '../../test/support/random-tensors';
+import { storedTensor, tensorOf } from '../../test/support/tensors';
 import { blobOrigin } from '../bytes/blob';
 import { deltaOf, statisticsOf } from '../model/measurements';
 import { denseValues } from '../model/tensor';

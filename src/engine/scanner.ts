@@ -1,9 +1,9 @@
-import type { Reading } from '../analysis/scan/batch';
-import { batchesOf, type Share } from '../analysis/scan/batches';
-import { plan } from '../analysis/scan/plan';
-import { TOO_MANY_REPEATS, type Strand } from '../analysis/scan/strands';
-import type { Ledger } from '../analysis/scan/tally';
-import { isLongScan, triage } from '../analysis/scan/triage';
+import type { Reading } from '../measure/scan/batch';
+import { batchesOf, type Share } from '../measure/scan/batches';
+import { plan } from '../measure/scan/plan';
+import { TOO_MANY_REPEATS, type Strand } from '../measure/scan/strands';
+import type { Ledger } from '../measure/scan/tally';
+import { isLongScan, triage } from '../measure/scan/triage';
 import type { Run } from '../model/checkpoint';
 import { isCancelled, toScopeError } from '../model/errors';
 import { isPairOf, type Chain, type Measurements } from '../model/measurements';

@@ -1,6 +1,6 @@
-import { diagnose } from '../analysis/diagnose';
-import { chainsOf, tracksOf } from '../analysis/tracks';
-import type { OpenedFile } from '../formats/opened';
+import { diagnose } from '../diagnose/diagnose';
+import { chainsOf, tracksOf } from '../compare/tracks';
+import type { OpenedFile } from '../catalog/opened';
 import { checkpointsOf, type Catalog } from '../model/checkpoint';
 import { clamp } from '../model/clamp';
 import { isCancelled } from '../model/errors';
@@ -215,7 +215,12 @@ export class Session {
     const controller = new AbortController();
     const chains = [...this.snapshot.tracks.values()].flatMap(chainsOf);
     const { runs } = this.snapshot.catalog;
-    const done = this.scanners.scan(chains, runs, controller.signal).then((complete) => {
+    const done = this.scanners.scan(chains, runs, controller.signal).then(async (complete) => {
+      if (complete) {
+        const measurements = { ...this.scanners.near.measurements };
+        const { wanted = [] } = diagnose({ ...this.snapshot, measurements, complete });
+        await this.scanners.measure(wanted, controller.signal);
+      }
       if (this.scanning?.controller !== controller) return;
       this.scanning = undefined;
       this.snapshot = { ...this.snapshot, complete };

@@ -1,5 +1,5 @@
-import { chainsOf } from '../analysis/tracks';
-import { storedCount } from '../analysis/values/layout';
+import { chainsOf } from '../compare/tracks';
+import { storedCount } from '../values/layout';
 import { mapConcurrently } from '../bytes/concurrently';
 import type { KeptValues } from '../formats/summary/write';
 import { checkpointsOf } from '../model/checkpoint';

@@ -1,4 +1,4 @@
-import { storedTypeOf } from '../analysis/values/read';
+import { storedTypeOf } from '../values/read';
 import { clamp } from '../model/clamp';
 import { byteSizeOf, countOf, type Tensor } from '../model/tensor';
 

@@ -1,5 +1,5 @@
-import { wholeOf } from '../analysis/values/boxes';
-import { readBlocks, readStored, storedTypeOf } from '../analysis/values/read';
+import { wholeOf } from '../values/boxes';
+import { readBlocks, readStored, storedTypeOf } from '../values/read';
 import type { KeptValues } from '../formats/summary/write';
 import { bytesFor, type DType } from '../model/dtypes';
 import { countOf, type Box, type Tensor } from '../model/tensor';

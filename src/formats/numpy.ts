@@ -2,7 +2,7 @@ import { mapConcurrently } from '../bytes/concurrently';
 import { Cursor } from '../bytes/cursor';
 
 import { hasMagic, textOf } from '../bytes/view';
-import type { Zip } from '../bytes/zip';
+import type { Zip } from '../bytes/archives/zip';
 import { unpickle } from '../encodings/pickle';
 import type { Detail, DetailMap } from '../model/detail';
 import { bytesFor, isDType } from '../model/dtypes';

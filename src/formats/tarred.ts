@@ -1,5 +1,5 @@
 import { joinedOrigin } from '../bytes/joined';
-import { readTar } from '../bytes/tar';
+import { readTar } from '../bytes/archives/tar';
 import { ScopeError } from '../model/errors';
 import { plural } from '../model/wording';
 import type { Opener } from './format';

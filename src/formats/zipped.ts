@@ -1,6 +1,6 @@
 import { mapConcurrently } from '../bytes/concurrently';
 import { joinedOrigin } from '../bytes/joined';
-import { Zip } from '../bytes/zip';
+import { Zip } from '../bytes/archives/zip';
 import { ScopeError, toScopeError } from '../model/errors';
 import { checkLimit } from '../model/limits';
 import { hasCheckpointExtension } from './clutter';

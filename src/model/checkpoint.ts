@@ -4,6 +4,7 @@ import type { Execution, Graph } from './graph';
 import type { Exact } from './measurements';
 import { memoised } from './memo';
 import type { Compilation, RecordedDelta, VersionEntry, Writers } from './records';
+import type { Series, StepUnit } from './series';
 import type { Tensor } from './tensor';
 
 /** Damage seen on opening, which becomes a finding. */
@@ -18,6 +19,11 @@ export interface LossPoint {
   readonly loss: number;
 }
 
+export interface Replica {
+  readonly rank: number;
+  readonly tensors: readonly Tensor[];
+}
+
 export interface Checkpoint {
   /** Unique among all that is open, and the same whenever the same files are opened: links hold it. */
   readonly id: string;
@@ -27,11 +33,19 @@ export interface Checkpoint {
   readonly format: string;
   readonly bytes: number;
   readonly step: Exact | null;
+  /** What `step` counts: steps, unless this says otherwise. */
+  readonly stepUnit?: StepUnit;
+  /** Whether the files state `step`, or only their name or their folder's does. */
+  readonly stepSource?: 'stored' | 'named';
   readonly loss: number | null;
   /** Every loss logged up to this checkpoint. */
   readonly lossCurve?: readonly LossPoint[];
   /** Their names are unique. They follow the graph or the model, as far as the file tells. */
   readonly tensors: readonly Tensor[];
+  /** The copies that further ranks hold of tensors that every rank holds whole, under the same names. */
+  readonly replicas?: readonly Replica[];
+  /** Its files were deleted while the run was watched. Its measurements stay. */
+  readonly gone?: boolean;
   readonly graph?: Graph;
   readonly execution?: Execution;
   readonly writers?: Writers;
@@ -45,6 +59,8 @@ export interface Run {
   readonly name: string;
   /** In timeline order. */
   readonly checkpoints: readonly Checkpoint[];
+  /** What its logs hold. */
+  readonly series?: readonly Series[];
 }
 
 export interface RefusedFile {

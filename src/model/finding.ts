@@ -1,3 +1,5 @@
+import type { Chain } from './measurements';
+
 export type Severity = 'error' | 'warning' | 'note';
 
 export type FindingKind =
@@ -13,7 +15,26 @@ export type FindingKind =
   | 'truncated'
   | 'missing-shard'
   | 'untrained-adapter'
-  | 'delta-mismatch';
+  | 'delta-mismatch'
+  | 'bad-checksum'
+  | 'zeroed-range'
+  | 'extra-bytes'
+  | 'outlier'
+  | 'no-weights'
+  | 'config-mismatch'
+  | 'untrained-rows'
+  | 'stale-file'
+  | 'replica-mismatch'
+  | 'diverged'
+  | 'growth'
+  | 'optimizer-reset'
+  | 'schedule-reset'
+  | 'weights-reset'
+  | 'missing-state'
+  | 'stalled'
+  | 'no-gradient'
+  | 'lost-updates'
+  | 'dead-units';
 
 /** A place to lead the user to. */
 export interface Target {
@@ -50,10 +71,19 @@ export interface Phrase {
 
 export type Sentence = readonly Phrase[];
 
+/** A check that could not run, so that the verdict says nothing of it. */
+export interface Unchecked {
+  readonly check: string;
+  readonly reason: string;
+}
+
 export interface Verdict {
   readonly severity: Severity | 'healthy';
   /** What happened, then what to do about it. */
   readonly lines: readonly Sentence[];
+  /** The id of the checkpoint to go back to. Absent where none is, or nothing went wrong. */
+  readonly lastGood?: string;
+  readonly notChecked?: readonly Unchecked[];
   /** The scan has not finished, so it may change. */
   readonly provisional: boolean;
   /** Where a newcomer should land. */
@@ -72,6 +102,8 @@ export interface Diagnosis {
   readonly verdict: Verdict | null;
   /** By checkpoint id. */
   readonly marks: ReadonlyMap<string, CheckpointMark>;
+  /** Comparisons beyond neighbours that it waits for. They are measured, and it is made again. */
+  readonly wanted?: readonly Chain[];
 }
 
 export const NO_DIAGNOSIS: Diagnosis = {

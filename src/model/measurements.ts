@@ -16,6 +16,11 @@ export interface Statistics {
   readonly l2: number | null;
   /** Up to eight values, from row-major position 0 on. */
   readonly head: readonly Exact[];
+  /**
+   * Up to 64 values, from positions that depend on the count of values alone. Two samples of one
+   * tensor estimate how far apart any two checkpoints are, without another read.
+   */
+  readonly sample?: Float32Array;
 }
 
 /** How `b` differs from `a`. All but the count cover the positions where both are finite. */
@@ -27,6 +32,11 @@ export interface Delta {
   /** ‖b − a‖ and ‖a‖, from which the relative L2 of many tensors together follows. */
   readonly distance: number;
   readonly normBefore: number;
+  /**
+   * With two or more axes: how many slices along the first did not turn, beside others that did.
+   * Such a row stayed as it was, or only shrank as weight decay makes it.
+   */
+  readonly stillRows?: number;
 }
 
 export interface Measurements {

@@ -28,7 +28,7 @@ export interface Histogram extends Bins {
   readonly f8e5m2: CastLoss;
 }
 
-/** A small picture of all values. `analysis/heatmap/overview.ts` writes and reads its codes. */
+/** A small picture of all values. `measure/tiles/overview.ts` writes and reads its codes. */
 export interface Overview {
   /** The axes that run down and across a panel, or -1, and the panels in a row. */
   readonly layout: readonly [down: number, across: number, panelsAcross: number];

@@ -73,6 +73,8 @@ export interface Tensor {
   readonly role: Role;
   /** A name for people where `name` is only a number: the parameter of an optimizer's slot. */
   readonly alias?: string;
+  /** For an optimizer's slot: the name of the weight that it belongs to, where that is settled. */
+  readonly slotOf?: string;
   /** The file stores a flat list, so the user may give it a shape. */
   readonly shapeless?: boolean;
   /** What was measured where the values were, for when they are absent or far away. */

@@ -1,7 +1,7 @@
-import { fold, type Folding } from '../../layout/fold';
-import { layOut, type SceneRequest } from '../../layout/lay-out';
-import type { Outline } from '../../layout/outline';
-import type { Scene } from '../../layout/scene';
+import { fold, type Folding } from '../../graph/layout/fold';
+import { layOut, type SceneRequest } from '../../graph/layout/lay-out';
+import type { Outline } from '../../graph/layout/outline';
+import type { Scene } from '../../graph/layout/scene';
 import type { JobContext } from '../job';
 
 export function folding(input: { outline: Outline; pivots: readonly number[] }): Folding {

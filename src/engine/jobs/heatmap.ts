@@ -1,18 +1,18 @@
-import { wholeTileOf } from '../../analysis/heatmap/portrait';
-import { sampleOf, type SampleRequest } from '../../analysis/heatmap/sample';
-import { sheetOf } from '../../analysis/heatmap/sheet';
-import { buffersOf, type Tile } from '../../analysis/heatmap/tile';
-import { tilesOf, type TileRequest } from '../../analysis/heatmap/tiles';
-import { readExact, type Complex } from '../../analysis/values/read';
+import { wholeTileOf } from '../../measure/tiles/portrait';
+import { sampleOf, type SampleRequest } from '../../measure/tiles/sample';
+import { sheetOf } from '../../measure/tiles/sheet';
+import { buffersOf, type Tile } from '../../measure/tiles/tile';
+import { tilesOf, type TileRequest } from '../../measure/tiles/tiles';
+import { readExact, type Complex } from '../../values/read';
 import { blobOrigin } from '../../bytes/blob';
 import { isCancelled } from '../../model/errors';
 import type { Exact } from '../../model/measurements';
 import { countOf, denseValues, type Tensor } from '../../model/tensor';
 import type { JobContext } from '../job';
 
-export { csvOf as csv, npyOf as npy } from '../../analysis/heatmap/export';
-export { findValue as find } from '../../analysis/heatmap/find';
-export { histogramOf as histogram, histogramWithBulk } from '../../analysis/heatmap/histogram';
+export { csvOf as csv, npyOf as npy } from '../../measure/tiles/export';
+export { findValue as find } from '../../measure/tiles/find';
+export { histogramOf as histogram, histogramWithBulk } from '../../measure/tiles/histogram';
 
 function handedOver(made: Tile[], context: JobContext): Tile[] {
   context.transfer(...made.flatMap(buffersOf));

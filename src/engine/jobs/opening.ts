@@ -1,8 +1,8 @@
 import { isRemote } from '../../bytes/buffered';
 import { mapConcurrently } from '../../bytes/concurrently';
 import type { Company } from '../../formats/clutter';
-import { openFile } from '../../formats/open-file';
-import type { OpenedFile } from '../../formats/opened';
+import { openFile } from '../../catalog/open-file';
+import type { OpenedFile } from '../../catalog/opened';
 import type { InputFile } from '../../model/origin';
 import type { JobContext } from '../job';
 

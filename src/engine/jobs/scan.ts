@@ -1,5 +1,5 @@
-import type { Part, Reading } from '../../analysis/scan/batch';
-import { walk } from '../../analysis/scan/walk';
+import type { Part, Reading } from '../../measure/scan/batch';
+import { walk } from '../../measure/scan/walk';
 import type { JobContext } from '../job';
 
 const UPDATE_MS = 200;

@@ -1,5 +1,5 @@
 // Every link runs one of these first, so each job loads only its own code.
-import type { Resolved } from '../../formats/remote/resolve';
+import type { Resolved } from '../../catalog/remote/resolve';
 import type { KeptValues, SummaryParts } from '../../formats/summary/write';
 import type { InputFile } from '../../model/origin';
 import type { Portrait } from '../../model/portrait';
@@ -10,7 +10,7 @@ export async function resolve(
   addresses: readonly string[],
   context: JobContext,
 ): Promise<Resolved[]> {
-  const { resolveAddresses } = await import('../../formats/remote/resolve');
+  const { resolveAddresses } = await import('../../catalog/remote/resolve');
   return resolveAddresses(addresses, context.signal);
 }
 
@@ -30,7 +30,7 @@ export async function portrait(
   input: { tensor: Tensor; budgetBytes: number },
   context: JobContext,
 ): Promise<Portrait> {
-  const { portraitOf } = await import('../../analysis/heatmap/portrait');
+  const { portraitOf } = await import('../../measure/tiles/portrait');
   return portraitOf(input.tensor, input.budgetBytes, context);
 }
 

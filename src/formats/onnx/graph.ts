@@ -1,7 +1,7 @@
 import type { GraphNode, NodeKind } from '../../model/graph';
 import { checkLimit } from '../../model/limits';
 import { wire, type Step, type ValueType, type Wired } from '../dataflow';
-import { uniqueNames } from '../finish';
+import { uniqueNames } from '../../model/unique-names';
 import { attributeDetail, isLarge } from './attributes';
 import {
   mapOf,

@@ -1,6 +1,6 @@
 import { PbfWriter } from 'pbf';
 import { expect, test } from 'vitest';
-import { catalogOf, filesOf, fixture } from '../../../e2e/support/catalog';
+import { catalogOf, filesOf, fixture } from '../../../test/support/catalog';
 
 type Fields = [number, string | number | Fields][];
 

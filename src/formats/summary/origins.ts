@@ -2,7 +2,7 @@
 // a stranger can reach neither the reader's disk nor another host.
 import { checkLimit } from '../../model/limits';
 import type { Origin, Span } from '../../model/origin';
-import { addressBelow } from '../remote/address';
+import { addressBelow } from '../../bytes/http/address';
 import { damaged } from './packing';
 import type { StoredOrigin, StoredSpan } from './schema';
 

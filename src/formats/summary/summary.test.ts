@@ -2,9 +2,15 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { FIXTURES, inputOf } from '../../../e2e/support/fixtures';
-import { inputFile, localPool, reportOf, scanCase, scanInputs } from '../../../e2e/support/session';
-import { readBlocks } from '../../analysis/values/read';
+import { FIXTURES, inputOf } from '../../../test/support/fixtures';
+import {
+  inputFile,
+  localPool,
+  reportOf,
+  scanCase,
+  scanInputs,
+} from '../../../test/support/session';
+import { readBlocks } from '../../values/read';
 import { sourceOf } from '../../bytes/sources';
 import { filesAt } from '../../cli/files';
 import { Session } from '../../engine/session';

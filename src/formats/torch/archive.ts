@@ -1,7 +1,7 @@
 // The zip that `torch.save`, `torch.jit.save` and `torch.export.save` all write.
 import { Cursor } from '../../bytes/cursor';
 import { textOf } from '../../bytes/view';
-import type { Zip } from '../../bytes/zip';
+import type { Zip } from '../../bytes/archives/zip';
 import { unpickle } from '../../encodings/pickle';
 import type { Py } from '../../encodings/pickle-values';
 import { ScopeError } from '../../model/errors';

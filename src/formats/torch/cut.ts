@@ -1,7 +1,7 @@
 import { Cursor } from '../../bytes/cursor';
 import type { ByteSource } from '../../bytes/source';
 import { hasMagic } from '../../bytes/view';
-import { dataOffsetAt } from '../../bytes/zip';
+import { dataOffsetAt } from '../../bytes/archives/zip';
 import { ScopeError } from '../../model/errors';
 import { plural } from '../../model/wording';
 import type { OpenContext } from '../format';

@@ -2,7 +2,7 @@
 import { partOf } from '../../bytes/buffered';
 import { mapConcurrently } from '../../bytes/concurrently';
 import type { ByteSource } from '../../bytes/source';
-import { Zip } from '../../bytes/zip';
+import { Zip } from '../../bytes/archives/zip';
 import { fieldOf, isDict, listOf, nameOf, PyObject, type Py } from '../../encodings/pickle-values';
 import type { Problem } from '../../model/checkpoint';
 import type { Detail } from '../../model/detail';

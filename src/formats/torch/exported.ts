@@ -1,5 +1,5 @@
 // A `.pt2` archive, in its layouts before PyTorch 2.8, of 2.8, and since.
-import { Zip } from '../../bytes/zip';
+import { Zip } from '../../bytes/archives/zip';
 import { parseJson } from '../../encodings/json';
 import { isDetailMap, type Detail } from '../../model/detail';
 import { ScopeError } from '../../model/errors';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { catalogOf, filesOf } from '../../../e2e/support/catalog';
-import { readExact } from '../../analysis/values/read';
+import { catalogOf, filesOf } from '../../../test/support/catalog';
+import { readExact } from '../../values/read';
 import { withSlotAliases } from '../aliases';
 
 const checkpointOf = async (name: string) => (await catalogOf(await filesOf(name))).checkpoints[0];

@@ -1,7 +1,7 @@
 import type { Graph, GraphNode } from '../../../model/graph';
 import type { Role } from '../../../model/tensor';
 import { naturalOrder } from '../../../model/wording';
-import { uniqueNames } from '../../finish';
+import { uniqueNames } from '../../../model/unique-names';
 import type { CheckpointDraft, TensorDraft } from '../../format';
 import { detailMapOf } from '../details';
 import { list, map, Mismatch, struct, text } from '../schema';

@@ -1,0 +1,51 @@
+import type { ReactNode } from 'react';
+
+import type { Activity } from '../../engine/snapshot';
+import { formatBytes, formatDuration } from '../../model/wording';
+import { reportFailure } from '../state/opening';
+import { session, useSnapshot } from '../state/session';
+import { useResolving } from '../state/sharing';
+import { Button } from '../kit/controls';
+
+const ASKING_HOSTS: Activity = { kind: 'opening', doneBytes: 0, totalBytes: 0, secondsLeft: null };
+
+/** What is being read, with the way to stop it or to go on. */
+export function ActivityLine(): ReactNode {
+  const { complete, fetchedBytes, ...snapshot } = useSnapshot();
+  const { cancel } = useResolving();
+  const activity = snapshot.activity ?? (cancel && ASKING_HOSTS);
+  const fetched = fetchedBytes > 0 && `${formatBytes(fetchedBytes)} fetched`;
+  if (activity) {
+    const { kind, doneBytes, totalBytes, secondsLeft } = activity;
+    const verb = kind === 'opening' ? 'Opening' : 'Scanning';
+    const parts = [
+      totalBytes > 0 ? `${verb} ${formatBytes(totalBytes)}` : verb,
+      secondsLeft !== null && `about ${formatDuration(secondsLeft)} left`,
+      fetched,
+    ];
+    return (
+      <>
+        <span>{parts.filter(Boolean).join(' · ')}</span>
+        <progress aria-label={verb} value={totalBytes > 0 ? doneBytes / totalBytes : undefined} />
+        <Button
+          onClick={() => {
+            cancel?.();
+            session.cancel();
+          }}
+        >
+          Cancel
+        </Button>
+      </>
+    );
+  }
+  if (complete) return <span data-idle>{fetched || 'Files stay in this browser'}</span>;
+  const { remoteBytes } = session;
+  return (
+    <>
+      <span>{fetched || 'The scan is paused'}</span>
+      <Button onClick={() => void session.scan().catch(reportFailure)}>
+        {remoteBytes > 0 ? `Fetch and scan ${formatBytes(remoteBytes)}` : 'Resume scan'}
+      </Button>
+    </>
+  );
+}

@@ -1,0 +1,111 @@
+import { useMemo, type ReactNode } from 'react';
+import { changeOf, type Change } from '../../../compare/change';
+import { isRounding } from '../../../compare/summary';
+import { differenceOf } from '../../../model/derived';
+import { shownName } from '../../../model/tensor';
+import { formatShape } from '../../../model/wording';
+import { AGAINST, useComparison } from '../../state/comparison';
+import { useParam, writeParam } from '../../state/params';
+import { showTab, TAB, useSelection } from '../../state/selection';
+import { useSnapshot } from '../../state/session';
+import { DIFFERENCE_RANGE } from '../heatmap/settings';
+import { TensorPreview } from '../heatmap/TensorPreview';
+import { Button } from '../../kit/controls';
+import { Hint, Section, Subject } from '../../kit/panels';
+import { Distribution } from '../tensor/Distribution';
+import { ChangeFacts } from './ChangeFacts';
+import { ChangeLists } from './ChangeLists';
+import { TensorHistory } from './TensorHistory';
+import { useMeasuredInterval } from './use-changes';
+import { arrow, intervalName } from './wording';
+
+function remarkOn(change: Change): string | undefined {
+  const { kind, before, after } = change;
+  if (kind === 'reshaped')
+    return before?.shape.length === after?.shape.length
+      ? 'It was resized, so it is compared on the part that both have.'
+      : 'Its number of axes changed, so its values cannot be compared.';
+  if (kind === 'changed' && isRounding(change))
+    return 'It moved no further than rounding to another type moves it.';
+  return {
+    added: 'It is new here.',
+    removed: 'It is gone here.',
+    same: 'No value changed.',
+    close: 'It differs by no more than the tolerance.',
+    pending: 'It has not been measured yet.',
+    unknown: 'Its values cannot be read on both sides.',
+    changed: undefined,
+  }[kind];
+}
+
+export default function ChangeInspector(): ReactNode {
+  const comparison = useComparison();
+  const { reference, interval, to, before, after, tolerance } = comparison;
+  const { run } = useSelection();
+  const measurements = useSnapshot((snapshot) => snapshot.measurements);
+  const isBesideCompare = useParam(TAB)[0] === 'compare';
+  useMeasuredInterval(comparison);
+  const whole = useMemo(
+    () => (before && after ? differenceOf(before, after) : null),
+    [before, after],
+  );
+  const change = interval && changeOf(before, after, measurements, tolerance);
+  const tensor = after ?? before;
+  const difference = change?.kind === 'same' ? null : whole;
+  const isPinned =
+    reference.kind === 'baseline' && reference.run.checkpoints[reference.index] === to;
+  const pin = (
+    <Button look="link" onClick={() => writeParam(AGAINST, isPinned ? null : to.id)}>
+      {isPinned ? 'Unpin' : 'Pin'}
+    </Button>
+  );
+  const open = (
+    <Button look="link" onClick={() => showTab(difference ? 'compare' : 'tensor')}>
+      {difference ? 'Compare' : 'Open'} ↗
+    </Button>
+  );
+  const remark = change && remarkOn(change);
+  const absence = {
+    previous: 'This is the first checkpoint, so nothing comes before it.',
+    baseline: 'This is the baseline. Choose another checkpoint to compare with it.',
+    run: 'The other run has no checkpoint at this step.',
+  }[reference.kind];
+  return (
+    <>
+      <Section
+        title={interval ? intervalName(run, reference, interval) : to.label}
+        aside={run.checkpoints.length > 2 || isPinned ? pin : undefined}
+      >
+        {tensor && (
+          <Subject
+            name={shownName(tensor)}
+            detail={`${arrow(before?.dtype, after?.dtype)} · ${arrow(before && formatShape(before.shape), after && formatShape(after.shape))}`}
+          />
+        )}
+        {!interval && <Hint>{absence}</Hint>}
+        {interval && !change && <Hint>Choose a cell to see that difference.</Hint>}
+        {remark && <Hint>{remark}</Hint>}
+      </Section>
+      {tensor && !isBesideCompare && (
+        <Section title={difference ? 'Difference' : 'Values'} aside={after && open}>
+          <TensorPreview tensor={difference ?? tensor} />
+        </Section>
+      )}
+      {change && (
+        <Section title="Change">
+          <ChangeFacts comparison={comparison} change={change} difference={difference} />
+        </Section>
+      )}
+      {difference && (
+        <Distribution
+          tensor={difference}
+          title="Distribution of the change"
+          range={DIFFERENCE_RANGE}
+          isBrushable={isBesideCompare}
+        />
+      )}
+      {run.checkpoints.length > 2 && <TensorHistory />}
+      {interval && <ChangeLists comparison={comparison} />}
+    </>
+  );
+}

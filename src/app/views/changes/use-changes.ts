@@ -1,0 +1,63 @@
+import { sum } from 'd3';
+import { useEffect, useMemo } from 'react';
+import type { Change } from '../../../compare/change';
+import { chainsIn, changesIn, type Interval } from '../../../compare/grid';
+import { costOf } from '../../../measure/tiles/cost';
+import { UNASKED_FETCH_BYTES } from '../../../engine/session';
+import type { Comparison } from '../../state/comparison';
+import { session, useSnapshot } from '../../state/session';
+
+/** Every tensor's change in the selected interval. */
+export function useChanges({ grid, interval, tolerance }: Comparison): readonly Change[] {
+  const measurements = useSnapshot((snapshot) => snapshot.measurements);
+  return useMemo(
+    () => (interval ? changesIn(grid, interval, measurements, tolerance) : []),
+    [grid, interval, measurements, tolerance],
+  );
+}
+
+/**
+ * Measures what the scan leaves out: other pairs than neighbours, and resized tensors. All but the
+ * selected tensor wait for the scan, so that nothing large is fetched before the user asks.
+ */
+export function useMeasuredInterval({ grid, interval, track, reference }: Comparison): void {
+  const isScanned = useSnapshot((snapshot) => snapshot.complete);
+  const isScanning = useSnapshot(({ activity }) => activity !== null);
+  useEffect(() => {
+    if (!interval) return undefined;
+    const controller = new AbortController();
+    // The scan comes to neighbours by itself, and would rest while they are read here.
+    const isComing = isScanning && reference.kind === 'previous';
+    const own = chainsIn(track && !isComing ? [track] : [], interval).filter(
+      (chain) =>
+        isScanned || sum(chain, (tensor) => costOf(tensor).remoteBytes) <= UNASKED_FETCH_BYTES,
+    );
+    const isLeftOut = isScanned && (reference.kind !== 'previous' || grid.intervals.length === 1);
+    async function measure(at: Interval, { signal }: AbortController): Promise<void> {
+      await session.measure(own, signal);
+      if (isLeftOut && !signal.aborted) await session.measure(chainsIn(grid.tracks, at), signal);
+    }
+    void measure(interval, controller);
+    return () => controller.abort();
+  }, [grid, interval, track, reference, isScanned, isScanning]);
+}
+
+/** Measures the other intervals against a baseline or another run, one after another. */
+export function useMeasuredGrid({ grid, reference }: Comparison): void {
+  const isScanned = useSnapshot((snapshot) => snapshot.complete);
+  useEffect(() => {
+    if (!isScanned || reference.kind === 'previous' || grid.intervals.length === 1)
+      return undefined;
+    const controller = new AbortController();
+    async function measureAll({ signal }: AbortController): Promise<void> {
+      for (const each of grid.intervals) {
+        await session.measure(chainsIn(grid.tracks, each), signal);
+        // Intervals that are known already would otherwise pass in one long task.
+        await new Promise((resolve) => setTimeout(resolve));
+        if (signal.aborted) return;
+      }
+    }
+    void measureAll(controller);
+    return () => controller.abort();
+  }, [grid, reference, isScanned]);
+}

@@ -1,0 +1,62 @@
+import type { ReactNode } from 'react';
+import { costOf } from '../../../../measure/tiles/cost';
+import { wholeOf } from '../../../../values/boxes';
+import { UNASKED_FETCH_BYTES } from '../../../../engine/session';
+import { toScopeError } from '../../../../model/errors';
+import { hasValues, type Box, type Tensor } from '../../../../model/tensor';
+import { formatBytes } from '../../../../model/wording';
+import { notify } from '../../../state/notices';
+import { session } from '../../../state/session';
+import { download } from '../../../kit/download';
+import { MenuItem, Popover } from '../../../kit/overlays';
+import { isDifference } from '../colour/colouring';
+import styles from '../controls/Menus.module.css';
+
+/** Past this, saving takes long enough to be announced. */
+const QUICK_BYTES = 64 * 2 ** 20;
+
+interface SaveProps {
+  readonly tensor: Tensor;
+  readonly selection: Box | null;
+  readonly picture: () => Promise<Blob>;
+}
+
+export function SaveMenu({ tensor, selection, picture }: SaveProps): ReactNode {
+  const stem = `${tensor.name.replaceAll('/', '.')}${isDifference(tensor) ? '.difference' : ''}`;
+  const save = (name: string, made: Promise<Blob>): void =>
+    void made.then(
+      (blob) => download(name, blob),
+      (error: unknown) => notify('error', `${name} was not saved. ${toScopeError(error).message}`),
+    );
+
+  function itemsFor(what: string, box: Box | null, suffix = ''): ReactNode {
+    const { bytes, remoteBytes } = costOf(tensor, box ? [box] : []);
+    return (['npy', 'csv'] as const).map((format) => (
+      <MenuItem
+        key={format}
+        disabled={!box || !hasValues(tensor)}
+        onClick={() => {
+          const name = `${stem}${suffix}.${format}`;
+          if (bytes > QUICK_BYTES) notify('plain', `Reading ${formatBytes(bytes)} for ${name}…`);
+          save(name, session.pool.run(`heatmap.${format}`, { tensor, box: box! }));
+        }}
+      >
+        {what} as {format === 'csv' ? 'CSV' : 'npy'}
+        {remoteBytes > UNASKED_FETCH_BYTES && (
+          <span className={styles.key}>fetches {formatBytes(remoteBytes)}</span>
+        )}
+      </MenuItem>
+    ));
+  }
+
+  const place = selection?.start
+    .map((from, axis) => `${from}-${from + selection.shape[axis]!}`)
+    .join('_');
+  return (
+    <Popover label="Save">
+      <MenuItem onClick={() => save(`${stem}.png`, picture())}>Picture as PNG</MenuItem>
+      {itemsFor(isDifference(tensor) ? 'Difference' : 'Tensor', wholeOf(tensor.shape))}
+      {itemsFor('Selection', selection, `.${place}`)}
+    </Popover>
+  );
+}

@@ -1,0 +1,120 @@
+import { FileArchive, Globe, Link, type LucideIcon } from 'lucide-react';
+import { useEffect, useState, type ReactNode } from 'react';
+import { toScopeError } from '../../../model/errors';
+import { formatCount } from '../../../model/wording';
+import { exportCommand, LINK_CHARACTERS, offerOf, type Offer } from '../../state/sharing-offer';
+import { Dialog } from '../../kit/overlays';
+import { CopyField } from './CopyField';
+import styles from './share.module.css';
+import { SummaryMaker } from './SummaryMaker';
+
+/** Chat and mail programs begin to cut links about here. */
+const LONG_LINK_CHARACTERS = 4000;
+
+const THEY_GET: Record<Offer['kind'], string> = {
+  remote:
+    'They get this view and all that is open. Their browser reads the files from where they are hosted.',
+  carried: 'They get this view and all that is open. The files travel inside the link.',
+  site: 'They get this view, and all that this site holds.',
+  served: 'They get this view with every value, for as long as the command runs.',
+  none: 'The link holds this view but not the files. They open it, then drop the summary or their own copy of the files on the page.',
+};
+
+function cautionsOf({ kind, link, isPrivate, isSigned }: Offer): string[] {
+  const limit = `${formatCount(LINK_CHARACTERS)} characters`;
+  return [
+    kind === 'served' && 'They need a tunnel of their own to the same port.',
+    kind !== 'served' &&
+      isPrivate &&
+      'It has a local address, so it works only for those who can reach that.',
+    isSigned &&
+      'It holds a signed address: anyone with the link can read that file until it expires.',
+    kind === 'carried' &&
+      link.length > LONG_LINK_CHARACTERS &&
+      `It takes ${formatCount(link.length)} of at most ${limit}. Chat programs may cut it; a text file will not.`,
+    kind === 'none' && `These files do not fit in a link, which takes at most ${limit}.`,
+  ].filter((caution) => caution !== false);
+}
+
+function Way({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <section className={styles.way} aria-label={title}>
+      <h3>
+        <Icon size={15} />
+        {title}
+      </h3>
+      {children}
+    </section>
+  );
+}
+
+function Ways({ offer }: { offer: Offer }): ReactNode {
+  const hasFiles = offer.kind !== 'none';
+  const link = (
+    <Way icon={Link} title={hasFiles ? 'Link' : 'Link to the view'}>
+      <p>{THEY_GET[offer.kind]}</p>
+      <CopyField name="link" text={offer.link} primary={hasFiles} />
+      {cautionsOf(offer).map((caution) => (
+        <p key={caution} className={styles.caution}>
+          {caution}
+        </p>
+      ))}
+    </Way>
+  );
+  if (offer.kind === 'site') return link;
+  return (
+    <>
+      {hasFiles && link}
+      {offer.kind !== 'served' && (
+        <Way icon={FileArchive} title="Summary">
+          <p>
+            One file, about a thousandth of a large run and a larger share of a small one. They get
+            every view and the same report, with overview pictures in place of the values that do
+            not fit.
+          </p>
+          <SummaryMaker primary={!hasFiles} />
+        </Way>
+      )}
+      {!hasFiles && link}
+      <Way icon={Globe} title="Site">
+        <p>
+          A folder for any static host, made where the files are. They get the summary, opened on
+          this view, and with <code>--with-files</code> every value too.
+        </p>
+        <CopyField name="command" text={exportCommand()} />
+      </Way>
+    </>
+  );
+}
+
+export default function ShareDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const [{ offer, failure }, setState] = useState<{ offer?: Offer; failure?: string }>({});
+  useEffect(() => {
+    const controller = new AbortController();
+    offerOf(controller.signal).then(
+      (found) => setState({ offer: found }),
+      (error: unknown) =>
+        controller.signal.aborted || setState({ failure: toScopeError(error).message }),
+    );
+    return () => controller.abort();
+  }, []);
+  return (
+    <Dialog title="Share this view" onClose={onClose}>
+      {offer ? (
+        <Ways offer={offer} />
+      ) : (
+        <p className={failure ? styles.failure : styles.muted} role={failure ? 'alert' : 'status'}>
+          {failure ?? 'Making the link…'}
+        </p>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,144 @@
+// What one run's lane shows, as places on the axis.
+import { historyOf } from '../../../compare/history';
+import type { Tally } from '../../../compare/tally';
+import { entriesByVersion } from '../../../diagnose/findings/recorded';
+import type { Checkpoint, Run } from '../../../model/checkpoint';
+import type { CheckpointMark } from '../../../model/finding';
+import type { Exact } from '../../../model/measurements';
+import type { Study } from '../../../model/study';
+import { formatBytes, formatShare, formatValue, plural } from '../../../model/wording';
+import { loggedCurve, type Axis } from './axis';
+
+export interface Stop {
+  readonly checkpoint: Checkpoint;
+  readonly place: number;
+  /** Of the interval that ends here. */
+  readonly tally: Tally;
+  readonly mark?: CheckpointMark;
+}
+
+export type Point = readonly [place: number, value: number];
+
+/** A delta as a file records it. */
+export interface Arc {
+  readonly from: number;
+  readonly to: number;
+  readonly label: string;
+}
+
+export interface Lane {
+  readonly run: Run;
+  readonly stops: readonly Stop[];
+  readonly loss: readonly Point[];
+  /** The weights' relative L2, in the middle of each interval; NaN where there is none. */
+  readonly movement: readonly Point[];
+  readonly arcs: readonly Arc[];
+}
+
+function arcsOf(
+  { catalog }: Pick<Study, 'catalog'>,
+  run: Run,
+  { isBySteps, placeOfStep }: Axis,
+): Arc[] {
+  if (!isBySteps) return [];
+  const entries = entriesByVersion(catalog);
+  const steps = new Set(run.checkpoints.map(({ step }) => String(step)));
+  const arc = (from: Exact, to: Exact, label: string): Arc => ({
+    from: placeOfStep(from),
+    to: placeOfStep(to),
+    label,
+  });
+  const recorded = catalog.recordedDeltas.filter(
+    ({ fromVersion, toVersion }) =>
+      catalog.runs.length === 1 || steps.has(String(fromVersion)) || steps.has(String(toVersion)),
+  );
+  const ends = new Set(recorded.map(({ toVersion }) => String(toVersion)));
+  return [
+    ...recorded.map(({ fromVersion, toVersion, deltaBytes }) => {
+      const full = entries.get(String(toVersion))?.entry?.fullBytes;
+      const ratio =
+        full === undefined
+          ? ''
+          : ` · ${formatShare(Number(deltaBytes) / Math.max(Number(full), 1))}`;
+      return arc(fromVersion, toVersion, formatBytes(deltaBytes) + ratio);
+    }),
+    ...run.checkpoints.flatMap(({ entry, step }) => {
+      const from = entry?.deltaFrom ?? null;
+      return from === null || step === null || ends.has(String(step)) ? [] : arc(from, step, '');
+    }),
+  ];
+}
+
+export function laneOf(
+  study: Omit<Study, 'complete'>,
+  marks: ReadonlyMap<string, CheckpointMark>,
+  run: Run,
+  axis: Axis,
+): Lane {
+  const { tallies } = historyOf(study, run);
+  const stops = run.checkpoints.map((checkpoint, index) => ({
+    checkpoint,
+    place: axis.placeOf(checkpoint, index),
+    tally: tallies[index]!,
+    mark: marks.get(checkpoint.id),
+  }));
+  const logged = axis.isBySteps ? loggedCurve(run) : [];
+  const stored = stops.flatMap(({ place, checkpoint: { loss } }): Point[] =>
+    loss === null ? [] : [[place, loss]],
+  );
+  return {
+    run,
+    stops,
+    loss:
+      logged.length > 0 ? logged.map(({ step, loss }) => [axis.placeOfStep(step), loss]) : stored,
+    // One interval makes no line.
+    movement: stops
+      .slice(stops.length > 2 ? 1 : Infinity)
+      .flatMap(({ place, tally }, before): Point[] =>
+        place === stops[before]!.place
+          ? []
+          : [[(place + stops[before]!.place) / 2, tally.relL2 || NaN]],
+      ),
+    arcs: arcsOf(study, run, axis),
+  };
+}
+
+/** Checkpoints without tensors or a loss, as of devices or a compiler, leave nothing to plot. */
+export const isBare = ({ run, loss, arcs }: Lane): boolean =>
+  loss.length + arcs.length === 0 && run.checkpoints.every(({ tensors }) => tensors.length === 0);
+
+/** The arcs that lead to a stop from a full checkpoint, or from where their chain breaks. */
+export function restoringArcs({ arcs, stops }: Lane, selected: number): Set<Arc> {
+  const arrivals = new Map(arcs.map((arc) => [arc.to, arc]));
+  for (const { place, checkpoint } of stops)
+    if (checkpoint.entry?.deltaFrom === null) arrivals.delete(place);
+  const chain = new Set<Arc>();
+  let arc = arrivals.get(stops[selected]?.place ?? NaN);
+  for (; arc && !chain.has(arc); arc = arrivals.get(arc.from)) chain.add(arc);
+  return chain;
+}
+
+export const BYTE_KINDS = ['changed', 'added', 'removed'] as const;
+
+export const bytesOf = (tally: Tally, kind: (typeof BYTE_KINDS)[number]): number =>
+  tally[`${kind}Bytes`];
+
+export const kindWord = (tally: Tally, kind: (typeof BYTE_KINDS)[number]): string =>
+  kind === 'changed' && tally.reshaped > 0 ? 'changed or reshaped' : kind;
+
+/** A checkpoint, and the interval that ends at it, in words. */
+export function stopFacts({ checkpoint: { loss, entry }, tally, mark }: Stop): string[] {
+  return [
+    mark?.text,
+    loss !== null && `loss ${formatValue(loss)}`,
+    tally.relL2 !== null && `relative L2 ${formatValue(tally.relL2, 3)}`,
+    ...BYTE_KINDS.map(
+      (kind) =>
+        tally[kind] > 0 &&
+        `${plural(tally[kind], 'tensor')} ${kindWord(tally, kind)}, ${formatBytes(bytesOf(tally, kind))}`,
+    ),
+    entry &&
+      `${entry.deltaFrom === null ? 'full' : `delta from version ${entry.deltaFrom}`}, ${formatBytes(entry.fullBytes)} in full, as recorded`,
+    entry?.tags.join(', '),
+  ].filter((fact): fact is string => Boolean(fact));
+}

@@ -1,0 +1,24 @@
+import { checkLimit } from '../model/limits';
+import type { Tensor } from '../model/tensor';
+import { uniqueNames } from '../model/unique-names';
+import type { CheckpointDraft, Contents } from '../formats/format';
+import type { OpenedCheckpoint, OpenedContents } from './opened';
+import { inLikelyOrder, keepsOrder } from './order';
+import { roleOf } from '../formats/roles';
+
+/** Gives tensors their ids, roles and order. */
+export function finish(contents: Contents, key: string): OpenedContents {
+  let count = 0;
+  function finishDraft(draft: CheckpointDraft): OpenedCheckpoint {
+    checkLimit('tensors', count + draft.tensors.length);
+    const unique = uniqueNames();
+    const tensors = draft.tensors.map((tensor): Tensor => ({
+      ...tensor,
+      id: `${key}.${count++}`,
+      name: unique(tensor.name),
+      role: tensor.role ?? roleOf(tensor.name),
+    }));
+    return { ...draft, tensors: keepsOrder(draft, tensors) ? tensors : inLikelyOrder(tensors) };
+  }
+  return { ...contents, checkpoints: contents.checkpoints.map(finishDraft) };
+}

@@ -1,0 +1,159 @@
+// The files of one save: weights, and beside them an optimizer, a scheduler, a generator's state.
+import type { Problem } from '../../model/checkpoint';
+import type { Detail } from '../../model/detail';
+import { uniqueNames } from '../../model/unique-names';
+import { folderOf, groupBy, nameOf, stemOf } from '../../formats/paths';
+import { roleOf } from '../../formats/roles';
+import { countNamed, isCompanionName, isWeightsName, stepFolderOf } from './names';
+import { slotLabeller } from './slots';
+import { homeOf, type Unit } from './unit';
+
+interface Bundle {
+  readonly path: string;
+  readonly isFolder?: boolean;
+  readonly root?: Unit;
+  readonly others: readonly { readonly unit: Unit; readonly stem: string }[];
+}
+
+const digitsOf = ({ path }: Unit): string => stemOf(path).replace(/\D/g, '');
+
+const isCompanion = ({ path }: Unit): boolean => isCompanionName(path);
+
+const isGenerators = ({ path }: Unit): boolean => /^(rng_state|random_states)/.test(stemOf(path));
+
+function merged(
+  { path, isFolder, root, others }: Bundle,
+  label: ReturnType<typeof slotLabeller>,
+): Unit {
+  const all = [...(root ? [root] : []), ...others.map(({ unit }) => unit)];
+  let tensors = root?.draft.tensors ?? [];
+  const details = new Map<string, Detail>(root?.draft.details);
+  const problems: Problem[] = [...(root?.draft.problems ?? [])];
+  const unique = uniqueNames();
+  for (const { unit, stem: wanted } of others) {
+    const isTaken = tensors.some(({ name }) => name.startsWith(`${wanted}/`));
+    const stem = unique(isTaken ? nameOf(unit.path) : wanted);
+    const role = isCompanion(unit) ? roleOf(`${stem}/`) : 'weight';
+    const moved = unit.draft.tensors.map((tensor) => ({
+      ...tensor,
+      name: `${stem}/${tensor.name}`,
+      role: role === 'weight' ? tensor.role : role,
+      ...(tensor.alias && { alias: `${stem}/${tensor.alias}` }),
+    }));
+    tensors = tensors.concat(moved);
+    if (unit.draft.details?.size) details.set(stem, unit.draft.details);
+    for (const problem of unit.draft.problems ?? [])
+      problems.push({ ...problem, tensor: problem.tensor && `${stem}/${problem.tensor}` });
+  }
+  // Accelerate keeps its count of accumulated batches, as `step`, with the generators' states.
+  const telling = all.filter((unit) => unit === root || !isGenerators(unit));
+  const first = <Key extends 'step' | 'epoch' | 'loss' | 'writers'>(
+    key: Key,
+  ): Unit['draft'][Key] | undefined =>
+    telling.map(({ draft }) => draft[key] ?? undefined).find((value) => value !== undefined);
+  const stated = {
+    step: first('step'),
+    epoch: first('epoch'),
+    loss: first('loss'),
+    writers: first('writers'),
+  };
+  const isWhole = !problems.some(({ kind }) => kind === 'missing-shard');
+  return {
+    path,
+    isFolder,
+    files: all.flatMap(({ files }) => files),
+    format: all[0]?.format ?? '',
+    draft: {
+      ...root?.draft,
+      ...stated,
+      details,
+      problems,
+      tensors: isWhole ? label(tensors, details) : tensors,
+    },
+  };
+}
+
+const alone = (unit: Unit): Bundle => ({ ...unit, root: unit, others: [] });
+
+/** safetensors before other formats, as the libraries choose. */
+const weightsAmong = (units: readonly Unit[]): Unit | undefined =>
+  units.find(({ path }) => isWeightsName(path) && path.endsWith('.safetensors')) ??
+  units.find(({ path }) => isWeightsName(path));
+
+function inStepFolder(folder: string, units: readonly Unit[]): Bundle {
+  const weights = units.filter((unit) => !isCompanion(unit));
+  const root =
+    weights.length === 1
+      ? weights[0]
+      : (weights.find(({ path }) => path === folder) ??
+        weightsAmong(weights.filter(({ path }) => folderOf(path) === folder)));
+  const others = units
+    .filter((unit) => unit !== root)
+    .map((unit) => {
+      const subfolder = folderOf(unit.path) === folder ? '' : nameOf(folderOf(unit.path));
+      // Without its step, so that the names pair from one save to the next.
+      const within =
+        countNamed(subfolder) === undefined ? subfolder : subfolder.replace(/[-_]?\d+$/, '');
+      return { unit, stem: (within && `${within}/`) + stemOf(unit.path) };
+    });
+  return { path: folder, isFolder: true, root, others };
+}
+
+/** `rng_state_3.pth` is numbered by its rank and `optimizer_1.bin` by its place, not by a step. */
+const isUnnumbered = (unit: Unit): boolean =>
+  isGenerators(unit) || /^\D*(_[0-2])?$/.test(stemOf(unit.path));
+
+/** `optimizer_100.pt` goes with `model_100.pt`, and `optimizer.pt` with the folder's own weights. */
+function inPlainFolder([folder, units]: [string, Unit[]]): Bundle[] {
+  const weights = units.filter((unit) => !isCompanion(unit));
+  if (weights.length === 0 && units.length > 1 && units.every((unit) => !digitsOf(unit)))
+    return [inStepFolder(folder, units)];
+  const byDigits = groupBy(weights.filter(digitsOf), digitsOf);
+  const main = weights.length === 1 ? weights[0] : weightsAmong(weights);
+  const companions = groupBy(units.filter(isCompanion), (unit) => {
+    const [twin, rival] = byDigits.get(digitsOf(unit)) ?? [];
+    if (twin && !rival) return twin;
+    return isUnnumbered(unit) ? main : undefined;
+  });
+  const stemBeside = (root: Unit, unit: Unit): string =>
+    digitsOf(unit) === digitsOf(root)
+      ? stemOf(unit.path).replace(/([-_.](step|epoch|iter))?[-_=.]?\d+$/i, '')
+      : stemOf(unit.path);
+  const bundles = weights.map((root) => ({
+    ...alone(root),
+    others: (companions.get(root) ?? []).map((unit) => ({ unit, stem: stemBeside(root, unit) })),
+  }));
+  return [...bundles, ...(companions.get(undefined) ?? []).map(alone)];
+}
+
+/** Files that state different steps are no one save, whatever their folder is called. */
+function isOneSave(folder: string, units: readonly Unit[]): boolean {
+  const distinct = (values: unknown[]): number =>
+    new Set(values.filter((value) => value !== undefined && value !== null)).size;
+  const weights = units.filter((unit) => !isCompanion(unit));
+  const counts = [folder, ...weights.map(({ path }) => stemOf(path))].map((name) =>
+    countNamed(nameOf(name)),
+  );
+  return (
+    distinct(counts) <= 1 &&
+    distinct(weights.map(({ draft }) => draft.step ?? draft.epoch)) <= 1 &&
+    weights.filter(({ draft }) => draft.graph).length <= 1
+  );
+}
+
+export function joinBundles(units: readonly Unit[]): Unit[] {
+  const files = units.filter(({ record }) => record === undefined);
+  const loose: Unit[][] = [];
+  const bundles: Bundle[] = [];
+  for (const [folder, group] of groupBy(files, (unit) => stepFolderOf(homeOf(unit)))) {
+    if (folder !== undefined && isOneSave(folder, group)) bundles.push(inStepFolder(folder, group));
+    else loose.push(group);
+  }
+  const rest = [...groupBy(loose.flat(), ({ path }) => folderOf(path))].flatMap(inPlainFolder);
+  const label = slotLabeller();
+  const joined = [...bundles, ...rest].map((bundle) => {
+    const { root, others, path, isFolder } = bundle;
+    return root && others.length === 0 ? { ...root, path, isFolder } : merged(bundle, label);
+  });
+  return [...joined, ...units.filter(({ record }) => record !== undefined)];
+}

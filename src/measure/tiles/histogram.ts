@@ -1,0 +1,152 @@
+import { DTYPES, isDType } from '../../model/dtypes';
+import type { Bins, Bulk, Histogram } from '../../model/portrait';
+import type { Tensor } from '../../model/tensor';
+import type { Floats } from '../../values/decode';
+import { readBlocks } from '../../values/read';
+import { squeezedRange } from './bulk';
+import type { Work } from './tiles';
+
+export interface HistogramRequest {
+  readonly tensor: Tensor;
+  /** Holds every finite value. Without it, the values are read twice. */
+  readonly range?: readonly [min: number, max: number];
+  readonly bins?: number;
+  /** A bulk that has fewer of those bins than this is counted again. */
+  readonly fewBins?: number;
+}
+
+// Under rounding to nearest, ties to even: the magnitudes where each type's range ends.
+const F16_OVERFLOWS_FROM = 65_520;
+const E5M2_OVERFLOWS_FROM = 61_440;
+const E4M3_OVERFLOWS_ABOVE = 464;
+const F16_FLUSHES_TO = 2 ** -25;
+const E5M2_FLUSHES_TO = 2 ** -17;
+const E4M3_FLUSHES_TO = 2 ** -10;
+
+const BULK_BINS = 4096;
+
+const EXPONENT_BIAS = 1023;
+const scratch = new DataView(new ArrayBuffer(8));
+
+async function rangeOf(tensor: Tensor, work: Work): Promise<[number, number]> {
+  let min = Infinity;
+  let max = -Infinity;
+  for await (const { values } of readBlocks(tensor, { signal: work.signal })) {
+    for (let at = 0; at < values.length; at++) {
+      const value = values[at]!;
+      if (value < min && value > -Infinity) min = value;
+      if (value > max && value < Infinity) max = value;
+    }
+    await work.breathe();
+  }
+  return [min, max];
+}
+
+type Edges = Pick<Bins, 'min' | 'max'> & { readonly bins: number };
+
+/** Integers get bins that each hold equally many of them, or the bars would make a comb. */
+function edgesOf({ dtype }: Tensor, min: number, max: number, bins: number): Edges {
+  if (min === max) return { min, max, bins: 1 };
+  const isWhole = isDType(dtype) && ['int', 'bool'].includes(DTYPES[dtype].kind);
+  if (!isWhole || max - min > 2 ** 40) return { min, max, bins };
+  const [least, span] = [Math.floor(min), Math.floor(max) - Math.floor(min) + 1];
+  const width = Math.ceil(span / bins);
+  const needed = Math.ceil(span / width);
+  return { min: least, max: least + needed * width, bins: needed };
+}
+
+class Tally {
+  readonly counts: Float64Array;
+  /** By float64 exponent. */
+  readonly exponents = new Float64Array(2 * EXPONENT_BIAS + 1);
+  /** For f16, e4m3 and e5m2. */
+  readonly overflows = new Float64Array(3);
+  readonly flushes = new Float64Array(3);
+
+  constructor(
+    readonly min: number,
+    readonly max: number,
+    bins: number,
+  ) {
+    this.counts = new Float64Array(bins);
+  }
+
+  add(values: Floats): void {
+    const { counts, exponents, overflows, flushes } = this;
+    const last = counts.length - 1;
+    // Halved, since the width of a float64 range may itself overflow.
+    const halfMin = this.min / 2;
+    const halfWidth = this.max / 2 - halfMin || 1;
+    for (let at = 0; at < values.length; at++) {
+      const value = values[at]!;
+      const size = Math.abs(value);
+      if (!(size < Infinity)) continue;
+      const place = ((value / 2 - halfMin) / halfWidth) * counts.length;
+      counts[Math.max(0, Math.min(last, place)) | 0]!++;
+      if (size === 0) continue;
+      scratch.setFloat64(0, size, true);
+      exponents[scratch.getUint32(4, true) >>> 20]!++;
+      if (size > E4M3_OVERFLOWS_ABOVE) {
+        overflows[1]!++;
+        if (size >= F16_OVERFLOWS_FROM) overflows[0]!++;
+        if (size >= E5M2_OVERFLOWS_FROM) overflows[2]!++;
+      } else if (size <= E4M3_FLUSHES_TO) {
+        flushes[1]!++;
+        if (size <= F16_FLUSHES_TO) flushes[0]!++;
+        if (size <= E5M2_FLUSHES_TO) flushes[2]!++;
+      }
+    }
+  }
+}
+
+async function count(tensor: Tensor, edges: Edges, work: Work): Promise<Tally> {
+  const tally = new Tally(edges.min, edges.max, edges.bins);
+  if (edges.bins === 0) return tally;
+  for await (const { values } of readBlocks(tensor, { signal: work.signal })) {
+    tally.add(values);
+    await work.breathe();
+  }
+  return tally;
+}
+
+export async function histogramOf(
+  { tensor, range, bins = 64 }: HistogramRequest,
+  work: Work,
+): Promise<Histogram> {
+  const [min, max] = range ?? (await rangeOf(tensor, work));
+  const edges = min <= max ? edgesOf(tensor, min, max, bins) : { min: 0, max: 0, bins: 0 };
+  const tally = await count(tensor, edges, work);
+  const { exponents, overflows, flushes } = tally;
+  const first = exponents.findIndex((count) => count > 0);
+  const lossOf = (type: number) => [overflows[type]!, flushes[type]!] as const;
+  return {
+    min: edges.min,
+    max: edges.max,
+    counts: [...tally.counts],
+    firstOctave: first < 0 ? 0 : first - EXPONENT_BIAS,
+    octaves: [...exponents.subarray(first, exponents.findLastIndex((count) => count > 0) + 1)],
+    f16: lossOf(0),
+    f8e4m3: lossOf(1),
+    f8e5m2: lossOf(2),
+  };
+}
+
+async function bulkOf(tensor: Tensor, edges: Edges, work: Work): Promise<Bulk> {
+  const { min, max, bins } = edges;
+  // A tally puts all that lies outside it into its outer bins, so one is added at each end.
+  const width = (max - min) / bins;
+  const widened = { min: min - width, max: max + width, bins: bins + 2 };
+  const { counts } = await count(tensor, widened, work);
+  return { min, max, counts: [...counts.subarray(1, -1)], tails: [counts[0]!, counts.at(-1)!] };
+}
+
+/** Reads the values once more where outliers leave too few bins to the rest. */
+export async function histogramWithBulk(request: HistogramRequest, work: Work): Promise<Histogram> {
+  const histogram = await histogramOf(request, work);
+  const range = squeezedRange(histogram, request.fewBins);
+  if (!range) return histogram;
+  // A little wider, so that rounding cannot put the tensor's own ends into the tails.
+  const slack = (range[1] - range[0]) / histogram.counts.length;
+  const edges = edgesOf(request.tensor, range[0] - slack, range[1] + slack, BULK_BINS);
+  return { ...histogram, bulk: await bulkOf(request.tensor, edges, work) };
+}

@@ -1,0 +1,71 @@
+import { countOf, type Box, type Shape } from '../model/tensor';
+import { stretchesOf } from './boxes';
+import type { Decoded } from './decode';
+
+export const BLOCK_VALUES = 2 ** 16;
+
+/** Values that follow one another in row-major order. They are valid until the next block. */
+export interface Block extends Decoded {
+  /** The row-major position of the first, within the box that is read. */
+  readonly start: number;
+}
+
+const sliceBlock = ({ start, values, residues }: Block, from: number, to?: number): Block => ({
+  start: start + from,
+  values: values.subarray(from, to),
+  residues: residues?.subarray(from, to),
+});
+
+/** Keeps the values of `box` out of blocks that run through `shape` from position `first` on. */
+export async function* cropBlocks(
+  blocks: AsyncIterable<Block>,
+  shape: Shape,
+  box: Box,
+  first = 0,
+): AsyncGenerator<Block> {
+  const stretches = stretchesOf(box, shape);
+  const room = Math.min(countOf(box.shape), BLOCK_VALUES);
+  let stretch = stretches.next().value;
+  let kept: Block | undefined;
+  let start = 0;
+  for await (const { values, residues, start: position } of blocks) {
+    kept ??= {
+      start: 0,
+      values: values instanceof Float32Array ? new Float32Array(room) : new Float64Array(room),
+      residues: residues && new Float64Array(room),
+    };
+    const base = first + position;
+    let count = 0;
+    for (; stretch && stretch[0] < base + values.length; stretch = stretches.next().value) {
+      const from = Math.max(stretch[0] - base, 0);
+      const to = Math.min(stretch[1] - base, values.length);
+      kept.values.set(values.subarray(from, to), count);
+      if (residues) kept.residues?.set(residues.subarray(from, to), count);
+      count += to - from;
+      if (stretch[1] > base + values.length) break;
+    }
+    if (count > 0) yield { ...sliceBlock(kept, 0, count), start };
+    start += count;
+  }
+}
+
+/** Two readings of as many values, cut into blocks of the same positions. */
+export async function* zipBlocks(
+  left: AsyncIterable<Block>,
+  right: AsyncIterable<Block>,
+): AsyncGenerator<[Block, Block]> {
+  const others = right[Symbol.asyncIterator]();
+  let other: Block | undefined;
+  try {
+    for await (const block of left) {
+      for (let at = 0; at < block.values.length;) {
+        if (!other?.values.length) other = (await others.next()).value as Block;
+        const count = Math.min(block.values.length - at, other.values.length);
+        yield [sliceBlock(block, at, (at += count)), sliceBlock(other, 0, count)];
+        other = sliceBlock(other, count);
+      }
+    }
+  } finally {
+    await others.return?.();
+  }
+}
