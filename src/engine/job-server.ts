@@ -1,10 +1,10 @@
 import { takeFetched } from '../bytes/http/traffic';
 import { toScopeError } from '../model/errors';
-import { breather } from './breath';
+import { yielder } from './yielder';
 import { JOB_MODULES, type JobContext } from './job';
 import type { Outcome, Reply, Request } from './protocol';
 
-const BREATH_MS = 12;
+const YIELD_EVERY_MS = 12;
 
 type Job = (input: unknown, context: JobContext<unknown>) => unknown;
 
@@ -31,16 +31,16 @@ export function serveJobs(
     const transfers: ArrayBuffer[] = [];
     const send = (outcome: Outcome): void =>
       post({ ...outcome, id, fetchedBytes: takeFetched() }, transfers.splice(0));
-    const breathe = breather(BREATH_MS, controller.signal);
+    const yieldIfDue = yielder(YIELD_EVERY_MS, controller.signal);
     try {
       const job = await loadJob(name);
       const value = await job(input, {
         signal: controller.signal,
         emit: (update) => send({ type: 'update', value: update }),
         transfer: (...buffers) => void transfers.push(...buffers),
-        async breathe() {
-          await breathe();
-          if (pause) await pause.over.then(breathe);
+        async yieldIfDue() {
+          await yieldIfDue();
+          if (pause) await pause.over.then(yieldIfDue);
         },
       });
       send({ type: 'result', value });

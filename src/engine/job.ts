@@ -3,7 +3,7 @@ export interface JobContext<Update = never> {
   /** Sends a partial result or a progress figure ahead of the answer. */
   emit(update: Update): void;
   /** Await this often in long loops: now and then it lets a cancel in, and throws if one came. */
-  breathe(): Promise<void>;
+  yieldIfDue(): Promise<void>;
   /** Moves these buffers with the next message instead of copying them. */
   transfer(...buffers: ArrayBuffer[]): void;
 }

@@ -8,7 +8,7 @@ import type { Run } from '../model/checkpoint';
 import { isCancelled, toScopeError } from '../model/errors';
 import { isPairOf, type Chain, type Measurements } from '../model/measurements';
 import { hasValues } from '../model/tensor';
-import { breather } from './breath';
+import { yielder } from './yielder';
 import type { Lane, Pool } from './pool';
 import type { Progress } from './snapshot';
 
@@ -101,7 +101,7 @@ export class Scanner {
         this.ledger.failures.set(tensor.id, TOO_MANY_REPEATS);
         this.onChange();
       },
-      breather(PLANNING_MS, signal),
+      yielder(PLANNING_MS, signal),
     );
     for (const { bytes } of strands) progress.totalBytes += bytes;
     return strands;
@@ -110,11 +110,11 @@ export class Scanner {
   private async work(strands: readonly Strand[], pass: Pass): Promise<void> {
     const { width } = this.pool;
     const batches = batchesOf(strands, this.ledger, width);
-    const breathe = breather(PLANNING_MS, pass.signal);
+    const yieldIfDue = yielder(PLANNING_MS, pass.signal);
     const feed = async (): Promise<void> => {
       for (const shares of batches) {
         await this.runBatch(shares, pass);
-        await breathe();
+        await yieldIfDue();
       }
     };
     await Promise.all(Array.from({ length: width }, feed));

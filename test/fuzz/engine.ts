@@ -12,7 +12,7 @@ export type Files = Record<string, Buffer>;
 
 const { signal } = new AbortController();
 const nothing = () => undefined;
-export const jobContext = { signal, emit: nothing, transfer: nothing, breathe: async () => {} };
+export const jobContext = { signal, emit: nothing, transfer: nothing, yieldIfDue: async () => {} };
 
 const modules = new Map<string, Promise<Record<string, Function>>>();
 

@@ -3,7 +3,7 @@ import type { DType } from '../../src/model/dtypes';
 import { denseValues, type Tensor } from '../../src/model/tensor';
 import type { Work } from '../../src/measure/tiles/tiles';
 
-export const AT_EASE: Work = { breathe: () => Promise.resolve() };
+export const AT_EASE: Work = { yieldIfDue: () => Promise.resolve() };
 
 let made = 0;
 

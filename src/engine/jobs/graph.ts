@@ -9,7 +9,7 @@ export function folding(input: { outline: Outline; pivots: readonly number[] }):
 }
 
 export async function scene(request: SceneRequest, context: JobContext): Promise<Scene> {
-  const laidOut = await layOut(request, () => context.breathe());
+  const laidOut = await layOut(request, () => context.yieldIfDue());
   const arrays: ArrayBufferView<ArrayBuffer>[] = Object.values(laidOut);
   context.transfer(...arrays.map(({ buffer }) => buffer));
   return laidOut;

@@ -32,7 +32,7 @@ export async function open(batch: Batch, context: JobContext<number>): Promise<O
         reportedMs = performance.now();
         context.emit(doneBytes);
       }
-      return context.breathe();
+      return context.yieldIfDue();
     }
     const opened = await openFile(file, {
       neighbours,

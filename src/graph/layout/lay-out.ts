@@ -90,13 +90,16 @@ class Draughtsman {
   }
 }
 
-/** `breathe` is awaited between groups, and may throw to cancel. */
-export async function layOut(request: SceneRequest, breathe?: () => Promise<void>): Promise<Scene> {
+/** `yieldIfDue` is awaited between groups, and may throw to cancel. */
+export async function layOut(
+  request: SceneRequest,
+  yieldIfDue?: () => Promise<void>,
+): Promise<Scene> {
   const tree = new Tree(request.folding);
   const { frames, shownAs, stubs } = framesOf(request, tree, request.open, request.kept);
   const draughtsman = new Draughtsman(tree, stubs, request.from);
   for (const [group, frame] of frames) {
-    await breathe?.();
+    await yieldIfDue?.();
     draughtsman.draw(group, frame);
   }
   return pack(tree, draughtsman.drawn, { shownAs, stubs }, request.from);

@@ -3,20 +3,20 @@ import type { Tensor } from '../../model/tensor';
 import { areTied, unknownStrands, type Strand } from './strands';
 
 /** Looking at the clock costs more than planning one tensor. */
-const TENSORS_A_BREATH = 256;
+const TENSORS_PER_YIELD = 256;
 
 /** Views of one buffer may all begin at one offset; only the latest few are tried for a tie. */
 const TIES_TRIED = 8;
 
 /**
  * The strands for all that is unknown, in the order of their bytes, so that neighbours share a read.
- * `breathe` is awaited often.
+ * `yieldIfDue` is awaited often.
  */
 export async function plan(
   chains: readonly Chain[],
   known: Measurements,
   refuse: (tensor: Tensor) => void,
-  breathe: () => Promise<void>,
+  yieldIfDue: () => Promise<void>,
 ): Promise<Strand[]> {
   const origins = new Map<string | undefined, Map<number, Strand[]>>();
   function file(strand: Strand): void {
@@ -33,17 +33,17 @@ export async function plan(
   let unbroken = 0;
   for (const chain of chains) {
     for (const strand of unknownStrands(chain, known, refuse)) file(strand);
-    if ((unbroken += chain.length) < TENSORS_A_BREATH) continue;
+    if ((unbroken += chain.length) < TENSORS_PER_YIELD) continue;
     unbroken = 0;
-    await breathe();
+    await yieldIfDue();
   }
   const ordered: Strand[] = [];
   for (const byOffset of origins.values()) {
-    await breathe();
+    await yieldIfDue();
     // A typed array sorts without calling back, which is many times faster.
     for (const offset of Float64Array.from(byOffset.keys()).sort()) {
       for (const strand of byOffset.get(offset)!) ordered.push(strand);
-      if (ordered.length % TENSORS_A_BREATH === 0) await breathe();
+      if (ordered.length % TENSORS_PER_YIELD === 0) await yieldIfDue();
     }
   }
   return ordered;

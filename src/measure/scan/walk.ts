@@ -17,7 +17,7 @@ import { Visit, type Trail } from './visit';
 
 export interface WalkContext {
   readonly signal: AbortSignal;
-  breathe(): Promise<void>;
+  yieldIfDue(): Promise<void>;
   report(reading: Reading): void;
 }
 
@@ -51,7 +51,7 @@ async function visitBox(
     visit.take(
       'bytes' in block ? { dtype: dtype!, bytes: block.bytes } : sampleOfFloats(block.values),
     );
-    await context.breathe();
+    await context.yieldIfDue();
   }
 }
 
@@ -70,7 +70,7 @@ async function visitStops(origin: Origin, stops: Stop[], context: WalkContext): 
         context.report(visit.finish());
         finished++;
       }
-      await context.breathe();
+      await context.yieldIfDue();
     }
   } catch (error) {
     const failure = failureOf(error);

@@ -62,7 +62,7 @@ export async function npyOf({ tensor, box }: ExportRequest, work: Work): Promise
     type ??= `<f${data.BYTES_PER_ELEMENT}`;
     checkNpySize(type, box.shape);
     parts.push(new Blob([data as BufferSource]));
-    await work.breathe();
+    await work.yieldIfDue();
   }
   return new Blob([npyHeader(type ?? '<f4', box.shape), ...parts]);
 }
@@ -84,7 +84,7 @@ export async function csvOf({ tensor, box }: ExportRequest, work: Work): Promise
       return text + ((block.start + at + 1) % columns === 0 ? '\n' : ',');
     });
     parts.push(new Blob([cells.join('')]));
-    await work.breathe();
+    await work.yieldIfDue();
   }
   return new Blob(parts, { type: 'text/csv' });
 }

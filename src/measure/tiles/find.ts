@@ -63,7 +63,7 @@ export async function findValue(
         found = { index, value };
         if (Number.isNaN(value) || what === 'inf') return found;
       }
-      await work.breathe();
+      await work.yieldIfDue();
     }
   }
   return found;

@@ -37,7 +37,7 @@ async function rangeOf(tensor: Tensor, work: Work): Promise<[number, number]> {
       if (value < min && value > -Infinity) min = value;
       if (value > max && value < Infinity) max = value;
     }
-    await work.breathe();
+    await work.yieldIfDue();
   }
   return [min, max];
 }
@@ -104,7 +104,7 @@ async function count(tensor: Tensor, edges: Edges, work: Work): Promise<Tally> {
   if (edges.bins === 0) return tally;
   for await (const { values } of readBlocks(tensor, { signal: work.signal })) {
     tally.add(values);
-    await work.breathe();
+    await work.yieldIfDue();
   }
   return tally;
 }

@@ -9,7 +9,7 @@ import type { Tile } from './tile';
 /** What long reads need of their job. */
 export interface Work {
   readonly signal?: AbortSignal;
-  breathe(): Promise<void>;
+  yieldIfDue(): Promise<void>;
 }
 
 /** The shown axis along which values follow one another; -1 for a single value. */
@@ -71,7 +71,7 @@ export async function tilesOf(
   for (const box of countOf(tensor.shape) > 0 ? boxesOf(sheet, area) : []) {
     for await (const { start, values } of readBlocks(tensor, { box, signal: work.signal })) {
       lay(bins, sheet, box, start, values);
-      await work.breathe();
+      await work.yieldIfDue();
     }
   }
   return bins.finish(tileBins);

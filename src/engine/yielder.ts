@@ -11,7 +11,7 @@ function nextTask(): Promise<void> {
 }
 
 /** To await often in a long loop: every `everyMs` it lets other tasks in. It throws once aborted. */
-export function breather(everyMs: number, signal?: AbortSignal): () => Promise<void> {
+export function yielder(everyMs: number, signal?: AbortSignal): () => Promise<void> {
   let lastMs = performance.now();
   return async () => {
     if (performance.now() - lastMs > everyMs) {
