@@ -3,6 +3,42 @@ import type { Tensor } from './tensor';
 /** An integer or a float as stored: a bigint only beyond 2^53. */
 export type Exact = number | bigint;
 
+/** Some slices along a tensor's first axis. */
+export interface RowSet {
+  readonly count: number;
+  /** The indices of up to eight, in order. */
+  readonly first: readonly number[];
+}
+
+/** No row is in two of these. */
+export interface OddRows {
+  readonly zero: RowSet;
+  /** Not zero, but under a thousandth of the norm of the median row that is not zero. */
+  readonly tiny: RowSet;
+  /** Of a matrix: all the rows that have the norm and the first 16 values of another. */
+  readonly repeated: RowSet;
+}
+
+/** Counted in values, in the order in which they are stored. */
+export interface ZeroRuns {
+  /** Both are the whole length where every value is zero. */
+  readonly leading: number;
+  readonly trailing: number;
+  /** The rest cover the runs of 32 or more, and are 0 where there is none. */
+  readonly longest: number;
+  readonly longestAt: number;
+  readonly inLongRuns: number;
+}
+
+/** Finite values of a million times the typical magnitude, or more. */
+export interface Outliers {
+  readonly count: number;
+  /** False where there are too many to count, and `count` is the least that there are. */
+  readonly isExact: boolean;
+  /** The row-major position of the largest; absent where it is one among very many. */
+  readonly position?: number;
+}
+
 export interface Statistics {
   readonly nan: number;
   readonly posInf: number;
@@ -21,7 +57,16 @@ export interface Statistics {
    * tensor estimate how far apart any two checkpoints are, without another read.
    */
   readonly sample?: Float32Array;
+  /** The median magnitude of the finite values in `sample` that are not zero. */
+  readonly typical?: number;
+  /** These three are absent where there are none. Rows are judged only where all values are finite. */
+  readonly outliers?: Outliers;
+  readonly zeroRuns?: ZeroRuns;
+  readonly oddRows?: OddRows;
 }
+
+/** `rounding`: no single value moved further than the coarser type's rounding can move it. */
+export type Relation = 'rounding' | 'changed';
 
 /** How `b` differs from `a`. All but the count cover the positions where both are finite. */
 export interface Delta {
@@ -37,6 +82,8 @@ export interface Delta {
    * Such a row stayed as it was, or only shrank as weight decay makes it.
    */
   readonly stillRows?: number;
+  /** Absent where no value changed. */
+  readonly relation?: Relation;
 }
 
 export interface Measurements {
