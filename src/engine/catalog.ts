@@ -15,6 +15,7 @@ export function catalogOf(opened: readonly OpenedFile[]): Catalog {
   const own = assemble(opened.filter((file) => !file.restored));
   const restored = opened.flatMap((file) => file.restored?.catalog ?? []);
   if (restored.length === 0) return own;
+  if (opened.length === 1) return restored[0]!;
   const ids = new Set(checkpointsOf(own).map(({ id }) => id));
   const names = new Set(own.runs.map(({ name }) => name));
   const apart = ({ name, checkpoints }: Run): Run => ({

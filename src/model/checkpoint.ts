@@ -1,5 +1,6 @@
 import type { DetailMap } from './detail';
 import type { ErrorKind } from './errors';
+import type { Diagnosis } from './finding';
 import type { Execution, Graph } from './graph';
 import type { Exact } from './measurements';
 import { memoised } from './memo';
@@ -81,6 +82,8 @@ export interface Catalog {
   readonly recordedDeltas: readonly RecordedDelta[];
   readonly errors: readonly RefusedFile[];
   readonly skipped: readonly SkippedFile[];
+  /** Where a summary is all that is open: what was found in its files, whose values it may lack. */
+  readonly diagnosis?: Diagnosis;
 }
 
 export const EMPTY_CATALOG: Catalog = { runs: [], recordedDeltas: [], errors: [], skipped: [] };

@@ -57,6 +57,8 @@ export interface Statistics {
    * tensor estimate how far apart any two checkpoints are, without another read.
    */
   readonly sample?: Float32Array;
+  /** From a summary, of tokens or of so few values that the five figures would give them away: these are null. */
+  readonly withheld?: boolean;
   /** The median magnitude of the finite values in `sample` that are not zero. */
   readonly typical?: number;
   /** These three are absent where there are none. Rows are judged only where all values are finite. */
