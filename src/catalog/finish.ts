@@ -1,4 +1,5 @@
 import { checkLimit } from '../model/limits';
+import type { Statistics } from '../model/measurements';
 import type { Tensor } from '../model/tensor';
 import { uniqueNames } from '../model/unique-names';
 import type { CheckpointDraft, Contents } from '../formats/format';
@@ -9,16 +10,16 @@ import { roleOf } from '../formats/roles';
 /** Gives tensors their ids, roles and order. */
 export function finish(contents: Contents, key: string): OpenedContents {
   let count = 0;
+  const statistics = new Map<string, Statistics>();
   function finishDraft(draft: CheckpointDraft): OpenedCheckpoint {
     checkLimit('tensors', count + draft.tensors.length);
     const unique = uniqueNames();
-    const tensors = draft.tensors.map((tensor): Tensor => ({
-      ...tensor,
-      id: `${key}.${count++}`,
-      name: unique(tensor.name),
-      role: tensor.role ?? roleOf(tensor.name),
-    }));
+    const tensors = draft.tensors.map(({ statistics: stated, ...tensor }): Tensor => {
+      const id = `${key}.${count++}`;
+      if (stated) statistics.set(id, stated);
+      return { ...tensor, id, name: unique(tensor.name), role: tensor.role ?? roleOf(tensor.name) };
+    });
     return { ...draft, tensors: keepsOrder(draft, tensors) ? tensors : inLikelyOrder(tensors) };
   }
-  return { ...contents, checkpoints: contents.checkpoints.map(finishDraft) };
+  return { ...contents, checkpoints: contents.checkpoints.map(finishDraft), statistics };
 }

@@ -1,5 +1,6 @@
 import { buffered } from '../bytes/buffered';
 import { sourceOf } from '../bytes/sources';
+import { stableId } from '../bytes/stable-id';
 import { hasMagic } from '../bytes/view';
 import { checkLimit } from '../model/limits';
 import type { InputFile, Origin } from '../model/origin';
@@ -52,13 +53,19 @@ class Opening {
   ): Promise<OpenedFile[]> {
     const { path, origin } = file;
     const { neighbours, signal, progress, company = 'none' } = surroundings;
-    const key = crypto.getRandomValues(new BigUint64Array(1))[0]?.toString(36) ?? '';
     const references = new Set<string>();
+    const key = (): string =>
+      stableId(
+        this.input.batch,
+        this.input.origin.id,
+        path.slice(this.input.path.length),
+        [...references].sort().map((wanted) => this.surroundings.neighbours.get(wanted)?.id),
+      );
     const opened = (outcome: Outcome): OpenedFile => ({
       path,
       input: this.input.path,
       bytes,
-      key,
+      key: key(),
       references: [...references],
       ...outcome,
     });
@@ -102,7 +109,7 @@ class Opening {
       );
       if (contents?.restored) return [opened({ restored: contents.restored })];
       if (!contents?.members)
-        return [opened({ ...rest, contents: contents && finish(contents, key) })];
+        return [opened({ ...rest, contents: contents && finish(contents, key()) })];
       const refusals = (contents.errors ?? []).map((message): Refusal => ({
         kind: 'truncated',
         message,

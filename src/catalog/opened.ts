@@ -1,7 +1,7 @@
 import type { LossPoint } from '../model/checkpoint';
 import type { Detail } from '../model/detail';
 import type { ErrorKind } from '../model/errors';
-import type { Exact } from '../model/measurements';
+import type { Exact, Statistics } from '../model/measurements';
 import type { Tensor } from '../model/tensor';
 import type { CheckpointDraft, Contents, Restored } from '../formats/format';
 
@@ -11,6 +11,8 @@ export interface OpenedCheckpoint extends CheckpointDraft {
 
 export interface OpenedContents extends Omit<Contents, 'restored' | 'members'> {
   readonly checkpoints: readonly OpenedCheckpoint[];
+  /** Those that the file itself states, by tensor id. */
+  readonly statistics?: ReadonlyMap<string, Statistics>;
 }
 
 /** A file that tells of the checkpoint beside it: a config, a Trainer's state, an index of shards. */
@@ -34,7 +36,7 @@ export interface OpenedFile {
   /** The path of the input that it came from: its own, or that of the archive that holds it. */
   readonly input: string;
   readonly bytes: number;
-  /** Begins the id of each of its tensors, and differs from one opening to the next. */
+  /** Begins the id of each of its tensors. It follows from the version of all that was read for it. */
   readonly key: string;
   /** The paths that it asked for, found or not. It is opened again when one comes or goes. */
   readonly references: readonly string[];

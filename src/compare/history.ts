@@ -2,8 +2,8 @@
 // times a second, so each statistic and delta is taken in once, when it arrives.
 import type { Run } from '../model/checkpoint';
 import {
-  deltaOf,
   nonFiniteCount,
+  pairKey,
   statisticsOf,
   type Delta,
   type Measurements,
@@ -13,7 +13,6 @@ import type { Study } from '../model/study';
 import { sameShape } from '../model/tensor';
 import type { Track } from '../model/track';
 import { isTrained } from '../model/classes';
-import { Arrivals } from './arrivals';
 import { INTERVALS_BEFORE_A_JUMP, jumpsIn, type Jump } from './jumps';
 import { stepsBetween } from './places';
 import { Tally } from './tally';
@@ -34,7 +33,7 @@ export interface TrackHistory {
 }
 
 export class RunHistory {
-  readonly tracks: readonly TrackHistory[];
+  readonly tracks: TrackHistory[] = [];
   readonly tallies: readonly Tally[];
   /** The deltas of the trained weights alone: one running variance can swamp them all. */
   readonly training: readonly Tally[];
@@ -43,39 +42,46 @@ export class RunHistory {
   revision = 0;
   /** A cell is a track's place times the number of checkpoints, plus a checkpoint's place. */
   private readonly unreadCells = new Map<string, number>();
-  /** Those whose interval has the statistics of both ends, and no delta yet. */
-  private cellsAwaitingDelta: number[] = [];
-  private readonly arrivals = new Arrivals<Statistics>();
+  /** By `pairKey`, the cells whose interval has the statistics of both ends, and no delta yet. */
+  private readonly awaitedDeltas = new Map<string, number>();
+  /** Those whose jumps are out of date. */
+  private readonly moved = new Set<TrackHistory>();
 
   constructor(
     readonly run: Run,
-    tracks: readonly Track[],
+    private readonly listed: readonly Track[],
     public measurements: Measurements,
   ) {
     const { checkpoints } = run;
     this.tallies = checkpoints.map(() => new Tally());
     this.training = checkpoints.map(() => new Tally());
     this.stepGaps = checkpoints.map((to, index) => stepsBetween(checkpoints[index - 1] ?? to, to));
-    const blank = checkpoints.map(() => undefined);
-    this.tracks = tracks.map((track) => ({
+  }
+
+  /** Lays out one more track, with what is known of it. False once there is none left. */
+  addNextTrack(): boolean {
+    const track = this.listed[this.tracks.length];
+    if (!track) return false;
+    const { tensors } = track;
+    const firstCell = this.tracks.length * tensors.length;
+    this.tracks.push({
       track,
-      statistics: blank.slice(),
-      deltas: blank.slice(),
+      statistics: tensors.map(() => undefined),
+      deltas: tensors.map(() => undefined),
       moves: 0,
       rests: 0,
       firstNonFinite: Infinity,
       jumps: [],
       isTrained: undefined,
-    }));
-    let cell = 0;
-    for (const { tensors } of tracks) {
-      for (let index = 0; index < tensors.length; index++, cell++) {
-        const tensor = tensors[index];
-        if (index > 0) this.tallies[index]!.takeListing(tensors[index - 1], tensor);
-        if (tensor?.statistics) this.takeStatistics(cell, statisticsOf(measurements, tensor)!);
-        else if (tensor) this.unreadCells.set(tensor.id, cell);
-      }
+    });
+    for (const [index, tensor] of tensors.entries()) {
+      if (index > 0) this.tallies[index]!.takeListing(tensors[index - 1], tensor);
+      const statistics = tensor && statisticsOf(this.measurements, tensor);
+      if (statistics) this.takeStatistics(firstCell + index, statistics);
+      else if (tensor) this.unreadCells.set(tensor.id, firstCell + index);
     }
+    this.findJumps();
+    return true;
   }
 
   /** Whether the values of all its tensors were read. */
@@ -84,21 +90,25 @@ export class RunHistory {
   }
 
   catchUp(measurements: Measurements): void {
-    const isSettled = this.unreadCells.size + this.cellsAwaitingDelta.length === 0;
-    const wasAsked = this.measurements === measurements && this.revision > 0;
+    const { revision } = this.measurements;
     this.measurements = measurements;
-    if (isSettled || wasAsked) return;
-    this.arrivals.forEachNew(measurements.statistics, (id, statistics) => {
-      const cell = this.unreadCells.get(id);
-      if (cell === undefined) return;
-      this.unreadCells.delete(id);
-      this.takeStatistics(cell, statistics);
-    });
-    const moved = new Set<TrackHistory>();
-    this.cellsAwaitingDelta = this.cellsAwaitingDelta.filter(
-      (cell) => !this.takeDelta(cell, moved),
-    );
-    for (const history of moved) history.jumps = jumpsIn(history.deltas, this.stepGaps);
+    while (this.addNextTrack());
+    const isSettled = this.unreadCells.size + this.awaitedDeltas.size === 0;
+    if (isSettled || revision === measurements.revision) return;
+    const keys = measurements.changesSince(revision)?.map(({ key }) => key);
+    for (const key of keys ?? [...this.unreadCells.keys(), ...this.awaitedDeltas.keys()]) {
+      const cell = this.unreadCells.get(key) ?? this.awaitedDeltas.get(key);
+      if (cell === undefined) continue;
+      const statistics = measurements.statistics.get(key);
+      if (statistics && this.unreadCells.delete(key)) this.takeStatistics(cell, statistics);
+      else if (measurements.deltas.has(key) && this.awaitedDeltas.delete(key)) this.takeDelta(cell);
+    }
+    this.findJumps();
+  }
+
+  private findJumps(): void {
+    for (const history of this.moved) history.jumps = jumpsIn(history.deltas, this.stepGaps);
+    this.moved.clear();
   }
 
   private historyAt(cell: number): TrackHistory {
@@ -117,41 +127,56 @@ export class RunHistory {
     const isComparable = (other: number): boolean =>
       history.statistics[other] !== undefined &&
       sameShape(tensors[other]!.shape, tensors[index]!.shape);
-    if (index > 0 && isComparable(index - 1)) this.cellsAwaitingDelta.push(cell);
-    if (isComparable(index + 1)) this.cellsAwaitingDelta.push(cell + 1);
+    if (index > 0 && isComparable(index - 1)) this.takeDelta(cell);
+    if (isComparable(index + 1)) this.takeDelta(cell + 1);
   }
 
-  /** Returns whether it was there to take. */
-  private takeDelta(cell: number, moved: Set<TrackHistory>): boolean {
+  /** Takes it now, or when it comes. */
+  private takeDelta(cell: number): void {
     const history = this.historyAt(cell);
     const index = cell % this.tallies.length;
     const { tensors } = history.track;
-    const delta = deltaOf(this.measurements, tensors[index - 1]!, tensors[index]!);
-    if (!delta) return false;
+    const key = pairKey(tensors[index - 1]!, tensors[index]!);
+    const delta = this.measurements.deltas.get(key);
+    if (!delta) return void this.awaitedDeltas.set(key, cell);
     history.deltas[index] = delta;
     this.tallies[index]!.takeDelta(tensors[index]!, delta);
     history.isTrained ??= isTrained(tensors[index]!);
     if (history.isTrained) this.training[index]!.takeDelta(tensors[index]!, delta);
     this.revision++;
     if (delta.changedElements === 0) history.rests++;
-    else if (++history.moves > INTERVALS_BEFORE_A_JUMP) moved.add(history);
-    return true;
+    else if (++history.moves > INTERVALS_BEFORE_A_JUMP) this.moved.add(history);
   }
 }
 
 const histories = new WeakMap<readonly Track[], RunHistory>();
 
-/** The same object for as long as the run is, brought up to date in place. */
-export function historyOf(
-  { tracks: tracksByRun, measurements }: Pick<Study, 'tracks' | 'measurements'>,
-  run: Run,
-): RunHistory {
+type Measured = Pick<Study, 'tracks' | 'measurements'>;
+
+function begunHistoryOf({ tracks: tracksByRun, measurements }: Measured, run: Run): RunHistory {
   const tracks = tracksByRun.get(run) ?? [];
   let history = histories.get(tracks);
   if (history?.measurements.statistics !== measurements.statistics) {
     history = new RunHistory(run, tracks, measurements);
     histories.set(tracks, history);
   }
-  history.catchUp(measurements);
   return history;
+}
+
+/** The same object for as long as the run is, brought up to date in place. */
+export function historyOf(study: Measured, run: Run): RunHistory {
+  const history = begunHistoryOf(study, run);
+  history.catchUp(study.measurements);
+  return history;
+}
+
+/** Does the work of `historyOf` ahead of time, in tasks too short to hold up a page. */
+export async function prepareHistory(
+  study: Measured,
+  run: Run,
+  yieldIfDue: () => Promise<void>,
+): Promise<void> {
+  const history = begunHistoryOf(study, run);
+  while (history.addNextTrack()) await yieldIfDue();
+  history.catchUp(study.measurements);
 }

@@ -3,6 +3,7 @@ import {
   type Chain,
   type Delta,
   type Measurements,
+  type MeasurementTables,
   type Statistics,
 } from '../model/measurements';
 import {
@@ -32,7 +33,7 @@ function unknownPart(chain: Chain, known: Measurements): Chain[] {
   return first < 0 ? [] : [chain.slice(Math.max(first - 1, 0))];
 }
 
-function measurementsOf(results: readonly Result[], chains: readonly Chain[]): Measurements {
+function measurementsOf(results: readonly Result[], chains: readonly Chain[]): MeasurementTables {
   const statistics = new Map<string, Statistics>();
   const deltas = new Map<string, Delta>();
   const failures = new Map<string, string>();

@@ -1,4 +1,4 @@
-import type { Chain, Measurements } from '../model/measurements';
+import type { Chain, Measurements, MeasurementTables } from '../model/measurements';
 import type { Progress } from './snapshot';
 
 export interface FarOptions {
@@ -7,7 +7,7 @@ export interface FarOptions {
   readonly signal?: AbortSignal;
   /** What need not be sent again. */
   readonly known: Measurements;
-  readonly onResults: (found: Measurements, progress: Progress | null) => void;
+  readonly onResults: (found: MeasurementTables, progress: Progress | null) => void;
 }
 
 /** Measures beside the files, so that their values need not travel. */

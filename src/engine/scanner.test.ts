@@ -5,15 +5,16 @@ import { anyDType, anySeed, anyShape, randomTensor } from '../../test/support/ra
 import { referenceDelta, referenceStatistics } from '../../test/support/random-tensors';
 import { storedTensor, tensorOf } from '../../test/support/tensors';
 import { blobOrigin } from '../bytes/blob';
+import { MeasurementStore } from '../model/measurement-store';
 import { deltaOf, statisticsOf } from '../model/measurements';
 import { denseValues } from '../model/tensor';
 import { Scanner } from './scanner';
 
 const PART = 2 ** 22;
 
-async function scan(chains, scanner = new Scanner(localPool(), () => undefined)) {
+async function scan(chains, scanner = new Scanner(localPool(), new MeasurementStore())) {
   await scanner.scan(chains, [], new AbortController().signal);
-  return scanner.measurements;
+  return scanner.store.current;
 }
 
 async function statistics(dtype, data, shape = [data.length], strides?) {
@@ -182,32 +183,32 @@ describe('reading', () => {
   test('each byte of a run is read once, and a new checkpoint costs itself and its neighbour', async () => {
     const files = [1, 2, 3, 4].map(checkpoint);
     const size = files[0][0].values.pieces[0].origin.size;
-    const scanner = new Scanner(localPool(), () => undefined);
+    const scanner = new Scanner(localPool(), new MeasurementStore());
     expect(total(await readsOf(() => scan(chainsOf(files.slice(0, 3)), scanner)))).toBe(3 * size);
     expect(total(await readsOf(() => scan(chainsOf(files), scanner)))).toBe(2 * size);
     expect(await readsOf(() => scan(chainsOf(files), scanner))).toEqual([]);
-    expect(deltaOf(scanner.measurements, files[2][0], files[3][0]).changedElements).toBe(PART + 5);
-    expect(scanner.measurements.deltas.size).toBe(9);
+    expect(deltaOf(scanner.store.current, files[2][0], files[3][0]).changedElements).toBe(PART + 5);
+    expect(scanner.store.current.deltas.size).toBe(9);
   });
 
   test('small tensors share reads by the thousand, in whatever order they are listed', async () => {
     const tensors = fileOf(Array.from({ length: 9000 }, (_, at) => filled(5, at)));
-    const scanner = new Scanner(localPool(), () => undefined);
+    const scanner = new Scanner(localPool(), new MeasurementStore());
     expect(await readsOf(() => scan(tensors.map((tensor) => [tensor]).reverse(), scanner))).toEqual(
       [8192 * 20, 808 * 20],
     );
     expect(
-      tensors.every((tensor, at) => statisticsOf(scanner.measurements, tensor).mean === at),
+      tensors.every((tensor, at) => statisticsOf(scanner.store.current, tensor).mean === at),
     ).toBe(true);
   });
 
   test('tied tensors are read once, and known ones not at all', async () => {
     const [tensor, other] = fileOf([filled(10, 2), filled(10, 3)]);
     const tied = { ...tensor, id: 'tied' };
-    const told = { ...other, statistics: referenceStatistics([3]) };
-    const scanner = new Scanner(localPool(), () => undefined);
-    expect(await readsOf(() => scan([[tensor], [told], [tied]], scanner))).toEqual([40]);
-    expect(statisticsOf(scanner.measurements, tied).mean).toBe(2);
+    const statistics = new Map([[other.id, referenceStatistics([3])]]);
+    const scanner = new Scanner(localPool(), new MeasurementStore({ statistics }));
+    expect(await readsOf(() => scan([[tensor], [other], [tied]], scanner))).toEqual([40]);
+    expect(statisticsOf(scanner.store.current, tied).mean).toBe(2);
   });
 
   test('a tensor that fails spoils neither its file nor its chain', async () => {
@@ -224,23 +225,11 @@ describe('reading', () => {
       t,
     ]);
     const controller = new AbortController();
-    const scanner = new Scanner(localPool(), () => controller.abort());
+    const scanner = new Scanner(localPool(), new MeasurementStore(), () => controller.abort());
     await scanner.scan(chains, [], controller.signal);
-    const kept = scanner.measurements.statistics.size;
+    const kept = scanner.store.current.statistics.size;
     expect([kept > 0, kept < 12, scanner.progress]).toEqual([true, true, null]);
     const results = (await scan(chains, scanner)).statistics;
     expect(chains.map(([{ id }]) => results.get(id).mean)).toEqual(chains.map((_, at) => at));
-  });
-
-  test('closing forgets only what was closed, whatever the names', async () => {
-    const [a, b, c] = fileOf([1, 2, 3].map((step) => filled(2, step))).map((tensor) => ({
-      ...tensor,
-      id: `x>${tensor.id}`,
-    }));
-    const scanner = new Scanner(localPool(), () => undefined);
-    const measured = await scan([[a, b, c]], scanner);
-    scanner.forgetAllBut(new Set([a.id, b.id]));
-    expect([measured.statistics.size, measured.deltas.size]).toEqual([2, 1]);
-    expect(deltaOf(measured, a, b).maxAbs).toBe(1);
   });
 });

@@ -2,11 +2,11 @@ import type { Reading } from '../measure/scan/batch';
 import { batchesOf, type Share } from '../measure/scan/batches';
 import { plan } from '../measure/scan/plan';
 import { TOO_MANY_REPEATS, type Strand } from '../measure/scan/strands';
-import type { Ledger } from '../measure/scan/tally';
 import { isLongScan, triage } from '../measure/scan/triage';
 import type { Run } from '../model/checkpoint';
 import { isCancelled, toScopeError } from '../model/errors';
-import { isPairOf, type Chain, type Measurements } from '../model/measurements';
+import type { MeasurementStore } from '../model/measurement-store';
+import type { Chain } from '../model/measurements';
 import { hasValues } from '../model/tensor';
 import { yielder } from './yielder';
 import type { Lane, Pool } from './pool';
@@ -25,19 +25,13 @@ function unlessCancelled(error: unknown): void {
 }
 
 export class Scanner {
-  private readonly ledger: Ledger = {
-    statistics: new Map(),
-    deltas: new Map(),
-    failures: new Map(),
-  };
-  /** Its maps fill in place. */
-  readonly measurements: Measurements = this.ledger;
   /** Null while no scan runs. */
   progress: Progress | null = null;
 
   constructor(
     readonly pool: Pool,
-    readonly onChange: () => void,
+    readonly store: MeasurementStore,
+    readonly onChange: () => void = () => undefined,
   ) {}
 
   /**
@@ -47,7 +41,7 @@ export class Scanner {
   async scan(chains: readonly Chain[], runs: readonly Run[], signal: AbortSignal): Promise<void> {
     const pass: Pass = { lane: 'background', signal, progress: { doneBytes: 0, totalBytes: 0 } };
     this.progress = pass.progress;
-    const { failures } = this.ledger;
+    const { failures } = this.store.tables;
     if (failures.size > 0) {
       for (const tensor of chains.flat()) if (hasValues(tensor)) failures.delete(tensor.id);
     }
@@ -61,25 +55,10 @@ export class Scanner {
     await this.measureAll(chains, pass).catch(unlessCancelled);
   }
 
-  /** Takes over what a summary holds. */
-  seed({ statistics, deltas, failures }: Measurements): void {
-    for (const [id, value] of statistics) this.ledger.statistics.set(id, value);
-    for (const [key, value] of deltas) this.ledger.deltas.set(key, value);
-    for (const [id, value] of failures) this.ledger.failures.set(id, value);
-  }
-
-  forgetAllBut(tensorIds: ReadonlySet<string>): void {
-    const { statistics, deltas, failures } = this.ledger;
-    for (const map of [statistics, failures]) {
-      for (const id of map.keys()) if (!tensorIds.has(id)) map.delete(id);
-    }
-    for (const key of deltas.keys()) if (!isPairOf(key, tensorIds)) deltas.delete(key);
-  }
-
   private async scanAll(chains: readonly Chain[], runs: readonly Run[], pass: Pass): Promise<void> {
     const strands = await this.plan(chains, pass);
     for (const run of isLongScan(strands) ? runs : []) {
-      for (const tensors of triage(run, chains, this.ledger)) {
+      for (const tensors of triage(run, chains, this.store.current)) {
         await this.measureAll(
           tensors.map((tensor) => [tensor]),
           pass,
@@ -96,9 +75,9 @@ export class Scanner {
   private async plan(chains: readonly Chain[], { signal, progress }: Pass): Promise<Strand[]> {
     const strands = await plan(
       chains,
-      this.ledger,
+      this.store.current,
       (tensor) => {
-        this.ledger.failures.set(tensor.id, TOO_MANY_REPEATS);
+        this.store.tables.failures.set(tensor.id, TOO_MANY_REPEATS);
         this.onChange();
       },
       yielder(PLANNING_MS, signal),
@@ -109,7 +88,7 @@ export class Scanner {
 
   private async work(strands: readonly Strand[], pass: Pass): Promise<void> {
     const { width } = this.pool;
-    const batches = batchesOf(strands, this.ledger, width);
+    const batches = batchesOf(strands, this.store.tables, width);
     const yieldIfDue = yielder(PLANNING_MS, pass.signal);
     const feed = async (): Promise<void> => {
       for (const shares of batches) {

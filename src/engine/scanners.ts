@@ -1,4 +1,5 @@
 import type { Run } from '../model/checkpoint';
+import { MeasurementStore } from '../model/measurement-store';
 import type { Chain } from '../model/measurements';
 import type { FarScanner } from './far-scanner';
 import type { Pool } from './pool';
@@ -16,7 +17,7 @@ export class Scanners {
     pool: Pool,
     private readonly onChange: () => void,
   ) {
-    this.near = new Scanner(pool, onChange);
+    this.near = new Scanner(pool, new MeasurementStore(), onChange);
   }
 
   get progress(): Progress | null {
@@ -60,9 +61,9 @@ export class Scanners {
       {
         urgent,
         signal,
-        known: near.measurements,
+        known: near.store.current,
         onResults: (found, progress) => {
-          near.seed(found);
+          near.store.add(found);
           if (!urgent) this.farProgress = progress;
           this.onChange();
         },

@@ -128,11 +128,9 @@ export class Session {
 
   /** Measures these now: what the user looks at, or a comparison that the scan does not make. */
   async measure(chains: readonly Chain[], signal?: AbortSignal): Promise<void> {
-    const { statistics, deltas, failures } = this.scanners.near.measurements;
-    const known = (): number => statistics.size + deltas.size + failures.size;
-    const before = known();
+    const before = this.scanners.near.store.current;
     await this.scanners.measure(chains, signal);
-    if (!this.scanning || known() === before) return;
+    if (!this.scanning || this.scanners.near.store.current === before) return;
     clearTimeout(this.refreshTimer);
     this.refreshTimer = setTimeout(() => this.refresh(), this.refreshCostMs);
   }
@@ -177,8 +175,10 @@ export class Session {
       const catalog = catalogOf(opened);
       this.opened = opened;
       this.openingActivity = null;
-      for (const { restored } of fresh)
-        if (restored) this.scanners.near.seed(restored.measurements);
+      for (const { restored, contents } of fresh)
+        this.scanners.near.store.add(
+          restored?.measurements ?? { statistics: contents?.statistics },
+        );
       this.list(inputs, catalog);
       if ([...before.keys()].some(differs)) this.forgetClosed();
     } catch (error) {
@@ -205,7 +205,7 @@ export class Session {
   private forgetClosed(): void {
     const { catalog, inputs } = this.snapshot;
     const tensors = checkpointsOf(catalog).flatMap((checkpoint) => checkpoint.tensors);
-    this.scanners.near.forgetAllBut(new Set(tensors.map((tensor) => tensor.id)));
+    this.scanners.near.store.forgetAllBut(new Set(tensors.map((tensor) => tensor.id)));
     if (inputs.length === 0) this.fetchedBytes = 0;
     this.pool.release();
     this.refresh();
@@ -217,7 +217,7 @@ export class Session {
     const { runs } = this.snapshot.catalog;
     const done = this.scanners.scan(chains, runs, controller.signal).then(async (complete) => {
       if (complete) {
-        const measurements = { ...this.scanners.near.measurements };
+        const measurements = this.scanners.near.store.current;
         const { wanted = [] } = diagnose({ ...this.snapshot, measurements, complete });
         await this.scanners.measure(wanted, controller.signal);
       }
@@ -244,7 +244,7 @@ export class Session {
     clearTimeout(this.refreshTimer);
     this.refreshTimer = undefined;
     const startedMs = performance.now();
-    const measurements = { ...this.scanners.near.measurements };
+    const measurements = this.scanners.near.store.current;
     this.publish({ measurements, diagnosis: diagnose({ ...this.snapshot, measurements }) });
     this.refreshCostMs = performance.now() - startedMs;
   }

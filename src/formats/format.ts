@@ -1,12 +1,16 @@
 import type { ByteSource } from '../bytes/source';
 import type { Catalog, Checkpoint } from '../model/checkpoint';
-import type { Measurements } from '../model/measurements';
+import type { MeasurementTables, Statistics } from '../model/measurements';
 import type { InputFile } from '../model/origin';
 import type { RecordedDelta } from '../model/records';
 import type { Role, Tensor } from '../model/tensor';
 
 /** The id comes on opening, and the role from the name where the format gives none. */
-export type TensorDraft = Omit<Tensor, 'id' | 'role'> & { readonly role?: Role };
+export interface TensorDraft extends Omit<Tensor, 'id' | 'role'> {
+  readonly role?: Role;
+  /** What the file's writer measured, for where it left the values out. */
+  readonly statistics?: Statistics;
+}
 
 /** What one file says of one checkpoint. Its neighbours and its path supply the rest. */
 export interface CheckpointDraft extends Partial<
@@ -31,7 +35,7 @@ export interface CheckpointDraft extends Partial<
 /** What a summary holds: runs that are already put together and measured. */
 export interface Restored {
   readonly catalog: Catalog;
-  readonly measurements: Measurements;
+  readonly measurements: MeasurementTables;
 }
 
 export interface Contents {

@@ -88,13 +88,29 @@ export interface Delta {
   readonly relation?: Relation;
 }
 
-export interface Measurements {
+export interface MeasurementTables {
   /** By tensor id. */
   readonly statistics: ReadonlyMap<string, Statistics>;
   /** By `pairKey`. */
   readonly deltas: ReadonlyMap<string, Delta>;
   /** Why a tensor's values could not be read after all, by tensor id. */
   readonly failures: ReadonlyMap<string, string>;
+}
+
+export type Measure = keyof MeasurementTables;
+
+/** An entry that was set or taken away. */
+export interface Change {
+  readonly kind: Measure;
+  readonly key: string;
+}
+
+/** The store at one revision. Each revision has its own object, and all share the tables. */
+export interface Measurements extends MeasurementTables {
+  /** Counts the changes. */
+  readonly revision: number;
+  /** In order. Undefined where the feed no longer reaches that far back: read the tables again. */
+  changesSince(revision: number, most?: number): readonly Change[] | undefined;
 }
 
 /** Tensors of one shape, each to be measured and compared with the one before it. */
@@ -104,29 +120,29 @@ export const NO_MEASUREMENTS: Measurements = {
   statistics: new Map(),
   deltas: new Map(),
   failures: new Map(),
+  revision: 0,
+  changesSince: () => [],
 };
 
 export const pairKey = (before: Tensor, after: Tensor): string => `${before.id}>${after.id}`;
 
-/** Whether a `pairKey` joins two of these ids, which may themselves hold a `>`. */
-export function isPairOf(key: string, ids: ReadonlySet<string>): boolean {
-  for (let at = key.indexOf('>'); at >= 0; at = key.indexOf('>', at + 1)) {
-    if (ids.has(key.slice(0, at)) && ids.has(key.slice(at + 1))) return true;
-  }
-  return false;
-}
-
-export function statisticsOf(measurements: Measurements, tensor: Tensor): Statistics | undefined {
-  return measurements.statistics.get(tensor.id) ?? tensor.statistics;
+export function statisticsOf(
+  measurements: MeasurementTables,
+  tensor: Tensor,
+): Statistics | undefined {
+  return measurements.statistics.get(tensor.id);
 }
 
 /** Why its values cannot be read; undefined where nothing stands in the way. */
-export function obstacleOf({ failures }: Measurements, { id, values }: Tensor): string | undefined {
+export function obstacleOf(
+  { failures }: MeasurementTables,
+  { id, values }: Tensor,
+): string | undefined {
   return 'reason' in values ? values.reason : failures.get(id);
 }
 
 export function deltaOf(
-  measurements: Measurements,
+  measurements: MeasurementTables,
   before: Tensor,
   after: Tensor,
 ): Delta | undefined {

@@ -54,4 +54,6 @@ export interface InputFile {
   /** With `/` between folders, beginning at the folder that was dropped. */
   readonly path: string;
   readonly origin: Origin;
+  /** Sets it apart from open files of the same paths. Files group only within their batch. */
+  readonly batch?: string;
 }

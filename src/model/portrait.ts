@@ -1,5 +1,3 @@
-import type { Tensor } from './tensor';
-
 /** How many finite values a cast would take out of range, and how many others to zero. */
 export type CastLoss = readonly [overflow: number, flush: number];
 
@@ -46,10 +44,4 @@ export interface Portrait {
   readonly overview?: Overview;
   /** Of the difference from the tensor with the id `before`. */
   readonly change?: { readonly before: string; readonly portrait: Portrait };
-}
-
-export function portraitFor({ portrait, values }: Tensor): Portrait | undefined {
-  if (values.kind !== 'difference') return portrait;
-  const change = values.after.portrait?.change;
-  return change?.before === values.before.id ? change.portrait : undefined;
 }

@@ -1,5 +1,4 @@
 import { bytesFor, isDType, type DType } from './dtypes';
-import type { Statistics } from './measurements';
 import type { Origin } from './origin';
 import type { Portrait } from './portrait';
 
@@ -63,7 +62,7 @@ export type Role = 'weight' | 'optimizer' | 'input' | 'result' | 'state';
 
 /** Says where a tensor's values lie, and holds none of them. */
 export interface Tensor {
-  /** Unique among all that is open, and the same for as long as its file stays open. */
+  /** Unique among all that is open, and the same whenever the same unchanged file is opened. */
   readonly id: string;
   readonly name: string;
   /** A `DType`, or the file's own word for a type that cannot be read. */
@@ -77,8 +76,6 @@ export interface Tensor {
   readonly slotOf?: string;
   /** The file stores a flat list, so the user may give it a shape. */
   readonly shapeless?: boolean;
-  /** What was measured where the values were, for when they are absent or far away. */
-  readonly statistics?: Statistics;
   readonly portrait?: Portrait;
 }
 
@@ -98,6 +95,12 @@ export function hasValues({ values }: Pick<Tensor, 'values'>): boolean {
   if (values.kind === 'difference') return hasValues(values.before) && hasValues(values.after);
   if (values.kind === 'crop' || values.kind === 'reshaped') return hasValues(values.of);
   return values.kind === 'dense';
+}
+
+export function portraitFor({ portrait, values }: Tensor): Portrait | undefined {
+  if (values.kind !== 'difference') return portrait;
+  const change = values.after.portrait?.change;
+  return change?.before === values.before.id ? change.portrait : undefined;
 }
 
 export function rowMajorStrides(shape: Shape): number[] {

@@ -57,7 +57,7 @@ function Scalar({ tensor }: { tensor: Tensor }): ReactNode {
 }
 
 function Absent({ tensor, absence }: { tensor: Tensor; absence: Absence }): ReactNode {
-  const head = tensor.statistics?.head ?? [];
+  const head = useSnapshot(({ measurements }) => statisticsOf(measurements, tensor)?.head) ?? [];
   return (
     <Placeholder state={absence.state} title={absence.title}>
       {absence.reason}
@@ -77,7 +77,8 @@ function Absent({ tensor, absence }: { tensor: Tensor; absence: Absence }): Reac
 function Present({ flat }: { flat: Tensor }): ReactNode {
   const tensor = useShaper()(flat);
   const absence = useAbsence(tensor);
-  const isKnown = !absence || (absence.state === 'empty' && tensor.statistics?.head.length === 1);
+  const head = useSnapshot(({ measurements }) => statisticsOf(measurements, tensor)?.head);
+  const isKnown = !absence || (absence.state === 'empty' && head?.length === 1);
   if (countOf(tensor.shape) === 1 && isKnown) return <Scalar tensor={tensor} />;
   if (absence && !storedSheetOf(tensor)) return <Absent tensor={tensor} absence={absence} />;
   return (

@@ -1,7 +1,6 @@
 import { pictureOf } from '../../../../measure/tiles/overview';
 import type { Sheet } from '../../../../measure/tiles/sheet';
-import { portraitFor } from '../../../../model/portrait';
-import { countOf, hasValues, type Tensor } from '../../../../model/tensor';
+import { portraitFor, countOf, hasValues, type Tensor } from '../../../../model/tensor';
 import { formatShape } from '../../../../model/wording';
 import { useSnapshot } from '../../../state/session';
 

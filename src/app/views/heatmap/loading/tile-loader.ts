@@ -13,8 +13,7 @@ import {
 import { buffersOf, type Tile } from '../../../../measure/tiles/tile';
 import { UNASKED_FETCH_BYTES } from '../../../../engine/session';
 import { toScopeError } from '../../../../model/errors';
-import { portraitFor } from '../../../../model/portrait';
-import { hasValues, type Tensor } from '../../../../model/tensor';
+import { portraitFor, hasValues, type Tensor } from '../../../../model/tensor';
 import { session } from '../../../state/session';
 import { boundedCache } from './caches';
 
