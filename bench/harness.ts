@@ -20,6 +20,20 @@ export interface Result {
 /** The default export of each `*.bench.ts`. `url` serves the built page. */
 export type Benchmark = (url: string) => AsyncIterable<Result>;
 
+/** Prints each figure as it comes. Says whether all met their targets. */
+export async function printAll(results: AsyncIterable<Result>) {
+  let allHold = true;
+  for await (const { name, detail, value, unit, atMost, atLeast } of results) {
+    const figure = `${name}: ${Number(value.toPrecision(3))} ${unit} (${detail})`;
+    const holds = value <= (atMost ?? Infinity) && value >= (atLeast ?? -Infinity);
+    const target = atMost === undefined ? `at least ${atLeast}` : `at most ${atMost}`;
+    if (atMost === undefined && atLeast === undefined) console.log(`       ${figure}`);
+    else console.log(`${holds ? 'holds ' : 'MISSES'} ${figure}; target ${target}`);
+    allHold &&= holds;
+  }
+  return allHold;
+}
+
 const DATA = process.env.BENCH_DATA ?? join(tmpdir(), 'ckptscope-bench');
 
 /** The path of a generated file or folder, which is kept between runs. */
