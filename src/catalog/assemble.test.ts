@@ -212,10 +212,13 @@ describe('files that belong together', () => {
     (await catalogOf(files)).checkpoints.map(({ tensors }) => tensors.map(({ name }) => name));
 
   test('a Trainer’s folder has its loss curve, its settings and roles for its tensors', async () => {
-    const { checkpoints, errors, skipped } = await catalogOf(await filesOf('run-trainer-gpt2'));
+    const { checkpoints, errors, skipped, runs } = await catalogOf(
+      await filesOf('run-trainer-gpt2'),
+    );
     const second = checkpoints[1];
     expect([second.id, second.step, second.files.length]).toEqual(['checkpoint-10', 10, 8]);
-    expect(second.lossCurve?.at(-1)).toEqual({ step: 10, loss: second.loss });
+    const { steps, values } = runs[0].series!.find(({ kind }) => kind === 'loss')!;
+    expect(values[steps.indexOf(10)]).toBe(second.loss);
     expect([...second.details.keys()]).toEqual(
       expect.arrayContaining(['config.json', 'trainer_state.json', 'scheduler', 'training_args']),
     );

@@ -1,16 +1,22 @@
-import type { Catalog, Problem, RefusedFile } from '../model/checkpoint';
+import type { Catalog, Checkpoint, Problem, RefusedFile } from '../model/checkpoint';
 import type { Detail } from '../model/detail';
-import type { Exact } from '../model/measurements';
 import { naturalOrder } from '../model/wording';
 import { joinBundles } from './grouping/bundles';
 import { LINKS_HINT, promisesWeights, sortLeftovers, withOrbaxNamed } from './grouping/leftovers';
-import { epochNamed, isCompanionName, isWeightsName, stepNamed } from './grouping/names';
+import {
+  epochNamed,
+  isCompanionName,
+  isWeightsName,
+  namesEpoch,
+  stepNamed,
+} from './grouping/names';
+import { withLogs, type LogFile } from './grouping/logs';
 import { joinParts } from './grouping/parts';
 import { runsOf } from './grouping/runs';
 import { joinShards } from './grouping/shards';
 import { joinStoredValues } from './grouping/stored-values';
 import { homeOf, ownNameOf, type Placed, type Unit } from './grouping/unit';
-import type { OpenedFile } from './opened';
+import type { OpenedFile, Sidecar } from './opened';
 import { folderOf, groupBy, nameOf } from '../formats/paths';
 
 /** Beyond so many, the documents beside a series are data of its steps and no settings of them all. */
@@ -44,13 +50,33 @@ function unitsOf(file: OpenedFile, byPath: ReadonlyMap<string, OpenedFile>): Uni
   }));
 }
 
-function stepOf(unit: Unit): Exact | undefined {
+type Step = Pick<Checkpoint, 'step' | 'stepUnit' | 'stepSource'>;
+
+function stepOf(unit: Unit, state?: Sidecar): Step {
   const { path, isFolder, draft } = unit;
+  const stored = draft.step ?? state?.step ?? null;
+  if (stored !== null)
+    return { step: stored, stepUnit: draft.entry ? 'version' : 'step', stepSource: 'stored' };
   const [name, folder] = [ownNameOf(unit), isFolder ? '' : nameOf(folderOf(path))];
   const epoch = epochNamed(name);
   // The step of a folder is not that of each epoch within it.
   const named = stepNamed(name) ?? (epoch === undefined ? stepNamed(folder) : undefined);
-  return named ?? draft.epoch ?? epoch ?? epochNamed(folder);
+  // `checkpoint_3` may count either, and the stored epoch tells which.
+  const isEpoch =
+    draft.epoch !== undefined &&
+    !/step|iter|update/i.test(path) &&
+    Math.abs(Number(named) - draft.epoch) <= 1;
+  if (named !== undefined)
+    return { step: named, stepUnit: isEpoch ? 'epoch' : 'step', stepSource: 'named' };
+  if (draft.epoch !== undefined)
+    return { step: draft.epoch, stepUnit: 'epoch', stepSource: 'stored' };
+  const step = epoch ?? epochNamed(folder);
+  if (step === undefined) return { step: null };
+  return {
+    step,
+    stepUnit: namesEpoch(epoch === undefined ? folder : name) ? 'epoch' : 'step',
+    stepSource: 'named',
+  };
 }
 
 function problemsOf({ path, draft }: Unit, sidecars: readonly OpenedFile[]): readonly Problem[] {
@@ -65,7 +91,7 @@ function problemsOf({ path, draft }: Unit, sidecars: readonly OpenedFile[]): rea
 function place(unit: Unit, sidecars: readonly OpenedFile[], owns: boolean): Placed {
   const { epoch: _epoch, part: _part, flow: _flow, isInModelOrder: _order, ...draft } = unit.draft;
   const files = [...new Set([...unit.files, ...(owns ? sidecars : [])])];
-  const state = owns ? sidecars.find(({ sidecar }) => sidecar?.lossCurve)?.sidecar : undefined;
+  const state = owns ? sidecars.find(({ sidecar }) => sidecar?.isTrainers)?.sidecar : undefined;
   const details = new Map<string, Detail>(draft.details);
   for (const { path, sidecar } of [...unit.files.slice(1), ...sidecars])
     if (sidecar) details.set(nameOf(path), sidecar.details);
@@ -75,9 +101,8 @@ function place(unit: Unit, sidecars: readonly OpenedFile[], owns: boolean): Plac
     files: files.map(({ path }) => path),
     format: unit.format,
     bytes: draft.bytes ?? Math.round(bytes / (unit.files[0]?.contents?.checkpoints.length || 1)),
-    step: draft.step ?? state?.step ?? stepOf(unit) ?? null,
+    ...stepOf(unit, state),
     loss: draft.loss ?? state?.loss ?? null,
-    lossCurve: draft.lossCurve ?? state?.lossCurve,
     details,
     problems: problemsOf(unit, owns && unit.isFolder ? sidecars : []),
   };
@@ -120,7 +145,11 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
       message,
     })),
   );
-  const used = new Set(placed.flatMap((one) => one.files));
+  const logs = files.filter((file): file is OpenedFile & LogFile => file.log !== undefined);
+  const { runs, strays } = withLogs(runsOf(placed), logs);
+  const used = new Set<unknown>([...placed.flatMap((one) => one.files), ...logs]);
+  for (const stray of strays)
+    if (stray.log.source !== 'trainer' || runs.length === 0) used.delete(stray);
   const leftovers = files.filter(
     (file) => !used.has(file) && !(isProper(file) && file.contents?.checkpoints.length === 0),
   );
@@ -128,5 +157,5 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
     leftovers,
     placed.length + recordedDeltas.length + spoiled.length > 0,
   );
-  return { runs: runsOf(placed), recordedDeltas, errors: [...errors, ...spoiled], skipped };
+  return { runs, recordedDeltas, errors: [...errors, ...spoiled], skipped };
 }

@@ -1,4 +1,4 @@
-import type { LossPoint } from '../model/checkpoint';
+import type { Log } from '../formats/logs/log';
 import type { Detail } from '../model/detail';
 import type { ErrorKind } from '../model/errors';
 import type { Exact, Statistics } from '../model/measurements';
@@ -20,7 +20,8 @@ export interface Sidecar {
   readonly details: Detail;
   readonly step?: Exact;
   readonly loss?: number;
-  readonly lossCurve?: readonly LossPoint[];
+  /** It is a Trainer's state, which tells of one save. */
+  readonly isTrainers?: boolean;
   /** The names of the tensors in each shard, by the shard's path from the index. */
   readonly shards?: ReadonlyMap<string, readonly string[]>;
 }
@@ -42,6 +43,7 @@ export interface OpenedFile {
   readonly references: readonly string[];
   readonly contents?: OpenedContents;
   readonly sidecar?: Sidecar;
+  readonly log?: Log;
   readonly restored?: Restored;
   /** What it is, where it may lie beside checkpoints unremarked. Alone, it gets its `refusal`. */
   readonly clutter?: string;

@@ -3,7 +3,13 @@ import { isRemote } from '../bytes/buffered';
 import type { ByteSource } from '../bytes/source';
 import { hasMagic, textOf } from '../bytes/view';
 import { isCancelled, toScopeError } from '../model/errors';
-import { clutterNamed, hasCheckpointExtension, isSettings, type Company } from '../formats/clutter';
+import {
+  clutterNamed,
+  hasCheckpointExtension,
+  isSettings,
+  mayBeLog,
+  type Company,
+} from '../formats/clutter';
 import type { Contents, OpenContext } from '../formats/format';
 import { impostorOf } from './impostors';
 import type { Outcome, Refusal } from './opened';
@@ -50,8 +56,15 @@ async function asDocument(
 ): Promise<Recognised> {
   const { path } = context;
   if (isSidecar(head, path)) {
+    const { readTrainerLog, readTrainerState } = await import('../formats/logs/trainer-state');
+    const state = await readTrainerState(source, context.signal);
+    if (state)
+      return {
+        sidecar: { ...state, isTrainers: true },
+        log: await readTrainerLog(source, context.signal),
+      };
     const sidecar = await (await import('./sidecars')).readSidecar(source, context);
-    if (sidecar.shards || sidecar.lossCurve) return { sidecar };
+    if (sidecar.shards) return { sidecar };
   }
   const contents = await (await import('../formats/documents')).open(source, context);
   if (!contents)
@@ -73,6 +86,16 @@ async function asDocument(
   return { contents, sidecar: await readSidecar(source, context).catch(() => undefined) };
 }
 
+async function asLog(source: ByteSource, context: OpenContext): Promise<Recognised | undefined> {
+  try {
+    const log = await (await import('../formats/logs')).readLog(source, context);
+    return log && { log };
+  } catch (error) {
+    const refusal = refusalOf(error);
+    return { refusal, clutter: refusal.message };
+  }
+}
+
 /** By its name alone, for the files that need not be read. */
 export function recogniseUnread(
   source: ByteSource,
@@ -85,7 +108,7 @@ export function recogniseUnread(
   if (piece) return { refusal: { kind: 'unsupported', message: piece }, isPiece: true };
   const isCostly =
     isRemote(source.origin) || source.origin.kind === 'joined' || /\.gz$/i.test(path);
-  return clutter && isCostly && company !== 'none' ? { clutter } : undefined;
+  return clutter && isCostly && !mayBeLog(path) && company !== 'none' ? { clutter } : undefined;
 }
 
 /** A data set or a long log, which would be read whole only to be passed over. */
@@ -107,6 +130,11 @@ export async function recognise(
     const contents = await (await format.load()).open(source, context);
     if (contents) return { contents };
   }
+  // Alone, JSON Lines are a document to look at.
+  const isAlone = company === 'none' && !clutterNamed(path);
+  const holdsRecords = hasMagic(head, '{') && RECORD_WORDS.test(textOf(head));
+  const log = mayBeLog(path) && !isAlone && !holdsRecords && (await asLog(source, context));
+  if (log) return log;
   const clutter = clutterNamed(path);
   if (clutter && company !== 'none') return { clutter };
   if (company === 'checkpoints' && isLargeClutter(source, head, path))

@@ -31,11 +31,7 @@ export const stagesOf = (run: Run): number[] =>
     hasSteps(run) && (step === null || step === all[at - 1]?.step) ? [] : at,
   );
 
-export function stepWord({ entry, label, step }: Checkpoint): string {
-  if (entry) return 'version';
-  const epoch = /step/i.test(label) ? undefined : /epoch\D?(\d+)/i.exec(label)?.[1];
-  return Number(epoch) === step ? 'epoch' : 'step';
-}
+export const stepWord = ({ stepUnit = 'step' }: Checkpoint): string => stepUnit;
 
 /** `step 1,800`; `step 1,800 (last)` beside another of that step; or else the label. */
 export function placeName(run: Run, checkpoint: Checkpoint): string {

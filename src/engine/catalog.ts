@@ -18,7 +18,8 @@ export function catalogOf(opened: readonly OpenedFile[]): Catalog {
   if (opened.length === 1) return restored[0]!;
   const ids = new Set(checkpointsOf(own).map(({ id }) => id));
   const names = new Set(own.runs.map(({ name }) => name));
-  const apart = ({ name, checkpoints }: Run): Run => ({
+  const apart = ({ name, checkpoints, ...rest }: Run): Run => ({
+    ...rest,
     name: claim(names, name),
     checkpoints: checkpoints.map((checkpoint) => ({
       ...checkpoint,

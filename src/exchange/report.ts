@@ -7,6 +7,7 @@ import { compressionOf } from '../model/records';
 import type { Study } from '../model/study';
 import type { Tensor } from '../model/tensor';
 import { changeOf, ofKind, type ChangeKind } from '../compare/change';
+import { seriesOf } from '../compare/series';
 import { entriesByVersion } from '../diagnose/findings/recorded';
 import { plainText } from '../diagnose/findings/telling';
 import { resumeOf } from '../graph/analysis/resume';
@@ -121,6 +122,15 @@ export function reportJson(study: Study, { findings, verdict }: Diagnosis): stri
     format: 'ckptscope-report',
     version: 1,
     verdict: verdict && { severity: verdict.severity, lines: verdict.lines.map(plainText) },
+    series: catalog.runs.flatMap((run) =>
+      seriesOf(run, measurements).map(({ name, unit, steps, values }) => ({
+        run: run.name,
+        name,
+        unit,
+        steps: Array.from(steps),
+        values: Array.from(values),
+      })),
+    ),
     checkpoints: catalog.runs.flatMap((run) =>
       run.checkpoints.map((checkpoint) => checkpointEntry(checkpoint, run, measurements)),
     ),

@@ -4,6 +4,9 @@ import { nameOf } from './paths';
 const CHECKPOINT_EXTENSION =
   /\.(safetensors|pt|pth|pt2|ptl|bin|ckpt|tar|npy|npz|gguf|onnx|msgpack)(\.gz)?$/i;
 
+const LOG = 'A log of metrics';
+const TABLE = 'A table';
+
 const CLUTTER: readonly (readonly [RegExp, string])[] = [
   [/^(\._.*|\.DS_Store|Thumbs\.db|desktop\.ini)$/i, 'Left by the operating system'],
   [/^\.ckptscope-export\.json$/, "The list of an exported site's files"],
@@ -15,8 +18,8 @@ const CLUTTER: readonly (readonly [RegExp, string])[] = [
   [/^(readme|licen[cs]e|notice|requirements)(\.txt)?$|\.(md|rst|pdf)$/i, 'Documentation'],
   [/\.(png|jpe?g|gif|webp|svg|bmp|mp[34]|wav|flac|webm)$/i, 'An image or a recording'],
   [/\.(py|pyc|ipynb|sh|js|rs|cu|cpp|jinja)$/i, 'Code'],
-  [/tfevents|\.wandb$/i, 'A log of metrics'],
-  [/\.(csv|tsv|parquet|arrow)$/i, 'A table'],
+  [/tfevents|\.wandb$/i, LOG],
+  [/\.(csv|tsv|parquet|arrow)$/i, TABLE],
   [/\.(ya?ml|toml|ini|cfg)$/i, 'Settings'],
 ];
 
@@ -35,6 +38,10 @@ export function clutterNamed(path: string): string | undefined {
   const name = nameOf(path).replace(/\.gz$/i, '');
   return CLUTTER.find(([pattern]) => pattern.test(name))?.[1];
 }
+
+export const mayBeLog = (path: string): boolean =>
+  /tfevents|\.([ct]sv|jsonl?|ndjson|log|txt)(\.gz|\.zst)?$/i.test(nameOf(path)) &&
+  [undefined, LOG, TABLE].includes(clutterNamed(path));
 
 export const isSettings = (path: string): boolean =>
   /(config|args|params|hparams|settings)\.json$/i.test(path);

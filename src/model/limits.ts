@@ -16,6 +16,8 @@ export const LIMITS = {
   decompressedBytes: { max: 16_384 * MiB, of: 'decompressed bytes' },
   gzipBombBytes: { max: 1024 * MiB, of: 'bytes from gzip at over 500 to 1' },
   archiveNesting: { max: 4, of: 'archives within one another' },
+  logPoints: { max: 50_000_000, of: 'points in a log' },
+  logSeries: { max: 20_000, of: 'curves in a log' },
   summaryBytes: { max: 1024 * MiB, of: 'bytes in a summary' },
   summaryItems: { max: 50_000_000, of: 'items in a summary' },
 } as const;

@@ -2,11 +2,16 @@
 import type { Catalog, RefusedFile, SkippedFile } from '../../model/checkpoint';
 import { isDetailMap } from '../../model/detail';
 import { plural } from '../../model/wording';
-import type { OpenedFile } from '../opened';
+import type { OpenedFile, Refusal } from '../opened';
 import { folderOf, groupBy, lineageOf, nameOf } from '../../formats/paths';
 
 export const LINKS_HINT =
   'A browser leaves symbolic links out of a folder, and a Hugging Face cache is made of them: pick the files themselves, or use the ckptscope command.';
+
+const LONE_LOG: Refusal = {
+  kind: 'unavailable',
+  message: 'It is a log, which is shown with its run. Open it together with a checkpoint.',
+};
 
 const ORBAX_MARK = /^(_CHECKPOINT_METADATA|_METADATA|manifest\.ocdbt)$/;
 
@@ -45,9 +50,10 @@ export function withOrbaxNamed(files: readonly OpenedFile[]): readonly OpenedFil
 /** A model's config or a Trainer's state, which promise weights beside them. */
 export function promisesWeights({ sidecar }: OpenedFile): boolean {
   const details = sidecar?.details;
+  if (sidecar?.isTrainers) return true;
   return (
     isDetailMap(details) &&
-    ['model_type', 'architectures', 'peft_type', 'log_history'].some((key) => details.has(key))
+    ['model_type', 'architectures', 'peft_type'].some((key) => details.has(key))
   );
 }
 
@@ -78,13 +84,21 @@ export function sortLeftovers(
     const message = `It belongs beside a model’s weights, and none came with it. ${LINKS_HINT}`;
     errors = promise
       ? [{ file: promise.path, kind: 'unavailable', message }]
-      : refusalsOf(passed).slice(0, 20);
+      : refusalsOf(passed.map((file) => (file.log ? { ...file, refusal: LONE_LOG } : file))).slice(
+          0,
+          20,
+        );
     passed = passed.filter(({ path }) => !errors.some(({ file }) => file === path));
   }
   const skipped = passed.map((file): SkippedFile => {
     if (file.clutter) return { file: file.path, reason: file.clutter };
     if (file.sidecar?.shards)
       return { file: file.path, reason: 'An index whose shards are not open' };
+    if (file.log)
+      return {
+        file: file.path,
+        reason: 'A log that lies with no one run. Open it with only its own',
+      };
     if (promisesWeights(file))
       return {
         file: file.path,

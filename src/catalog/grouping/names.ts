@@ -41,6 +41,8 @@ export const stepNamed = (name: string): Exact | undefined => numberBy(STEPS, na
 /** An epoch, or a bare number that counts something. */
 export const epochNamed = (name: string): Exact | undefined => numberBy(EPOCHS, name);
 
+export const namesEpoch = (name: string): boolean => EPOCHS[0]!.test(name);
+
 export const countNamed = (name: string): Exact | undefined => stepNamed(name) ?? epochNamed(name);
 
 /** A name that says nothing of which checkpoint it is, so that the folder must. */

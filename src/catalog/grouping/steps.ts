@@ -45,7 +45,9 @@ export function withCountedSteps(placed: readonly Placed[]): Placed[] {
     countsIn(group.map(ownNameOf))?.forEach((count, at) => steps.set(group[at]!, count));
   }
   return placed.map((one) =>
-    steps.has(one) ? { ...one, checkpoint: { ...one.checkpoint, step: steps.get(one)! } } : one,
+    steps.has(one)
+      ? { ...one, checkpoint: { ...one.checkpoint, step: steps.get(one)!, stepSource: 'named' } }
+      : one,
   );
 }
 

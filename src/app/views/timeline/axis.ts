@@ -28,12 +28,9 @@ export interface Axis {
   readonly stepText: (place: number) => string;
 }
 
-/** The longest curve that any of the run's checkpoints holds. */
-export function loggedCurve({ checkpoints }: Run): readonly LossPoint[] {
-  return checkpoints.reduce<readonly LossPoint[]>(
-    (longest, { lossCurve = [] }) => (lossCurve.length >= longest.length ? lossCurve : longest),
-    [],
-  );
+export function loggedCurve({ series }: Run): readonly LossPoint[] {
+  const { steps = [], values = [] } = series?.find(({ kind }) => kind === 'loss') ?? {};
+  return Array.from(steps, (step, at) => ({ step, loss: values[at]! }));
 }
 
 /** By id. Checkpoints without a step, such as `final.pt`, follow the last that has one, a mean gap apart. */

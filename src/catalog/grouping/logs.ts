@@ -1,0 +1,139 @@
+// Which run each log belongs to, and the series that a run's logs make together.
+import { greatest, max } from 'd3';
+import { inStepOrder, type Curve, type Log } from '../../formats/logs/log';
+import { folderOf, groupBy, lineageOf, nameOf } from '../../formats/paths';
+import type { Run } from '../../model/checkpoint';
+import type { Series } from '../../model/series';
+import { naturalOrder } from '../../model/wording';
+import { withKinds } from '../series-kinds';
+
+export interface LogFile {
+  readonly path: string;
+  readonly log: Log;
+}
+
+/** One file's part of a series. */
+interface Stretch extends LogFile {
+  readonly curve: Curve;
+}
+
+/** Keras, and PyTorch's `add_scalars`, log one tag into a folder for each set of data. */
+const SPLIT_FOLDER = /(^|[-_ ])(train(ing)?|val(id(ation)?)?|eval|test|dev)$/i;
+
+const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[a-z]+|\d+/g));
+
+/** For a log's path: how many folders deep it lies together with one of the run's files. */
+function nearnessTo({ checkpoints }: Run): (path: string) => number {
+  const folders = new Set(checkpoints.flatMap(({ files }) => lineageOf(folderOf(files[0] ?? ''))));
+  return (path) => lineageOf(folderOf(path)).filter((folder) => folders.has(folder)).length;
+}
+
+function allGreatest<Item>(items: readonly Item[], score: (item: Item) => number): Item[] {
+  const scores = items.map(score);
+  const best = max(scores);
+  return items.filter((_, at) => scores[at] === best);
+}
+
+function joined(stretches: readonly Stretch[]): Omit<Series, 'kind'> {
+  const { curve, log } = stretches.at(-1)!;
+  if (stretches.length === 1) return { ...curve, source: log.source };
+  const all = (key: 'steps' | 'values'): number[] =>
+    stretches.flatMap((stretch) => Array.from(stretch.curve[key]));
+  const points = inStepOrder({ steps: all('steps'), values: all('values') });
+  return { ...curve, ...points, source: log.source };
+}
+
+/** A restart goes on from a later step. What begins from the start in another folder is another attempt. */
+function attemptsAmong(stretches: readonly Stretch[]): Stretch[][] {
+  const attempts: Stretch[][] = [];
+  for (const stretch of stretches) {
+    const first = attempts.at(-1)?.[0];
+    const goesOn =
+      first?.curve.unit === stretch.curve.unit &&
+      (folderOf(first.path) === folderOf(stretch.path) ||
+        stretch.curve.steps[0]! > first.curve.steps[0]!);
+    if (goesOn) attempts.at(-1)!.push(stretch);
+    else attempts.push([stretch]);
+  }
+  return attempts;
+}
+
+/** `add_scalar(tag, value, epoch)` cannot say what it counts, but beside a save for each epoch it shows. */
+function inUnitOf({ checkpoints }: Run, curve: Curve): Curve {
+  const lastEpoch = max(checkpoints, ({ step, stepUnit }) =>
+    stepUnit === 'epoch' ? Number(step) : undefined,
+  );
+  const { steps } = curve;
+  const countsEpochs =
+    lastEpoch !== undefined &&
+    steps.at(-1)! <= 2 * lastEpoch + 1 &&
+    steps.at(-1)! - steps[0]! === steps.length - 1;
+  return countsEpochs ? { ...curve, unit: 'epoch' } : curve;
+}
+
+function seriesOf(
+  run: Run,
+  logs: readonly LogFile[],
+  nearness: (path: string) => number,
+): Series[] {
+  const states = logs.filter(({ log }) => log.source === 'trainer');
+  const newest = greatest(states, ({ log }) => max(log.curves, ({ steps }) => steps.at(-1)) ?? 0);
+  const others = logs
+    .filter(({ log }) => log.source !== 'trainer')
+    .sort(
+      (a, b) => (a.log.startTime ?? 0) - (b.log.startTime ?? 0) || naturalOrder(a.path, b.path),
+    );
+  const stretches = [...others, ...(newest ? [newest] : [])].flatMap((file) =>
+    file.log.curves.map((curve) => ({
+      ...file,
+      curve: file.log.startTime === undefined ? curve : inUnitOf(run, curve),
+    })),
+  );
+  const inFolder = (attempt: readonly Stretch[]): Omit<Series, 'kind'> => {
+    const series = joined(attempt);
+    return { ...series, name: `${nameOf(folderOf(attempt[0]!.path))}/${series.name}` };
+  };
+  const own: Omit<Series, 'kind'>[] = [];
+  const foreign: Series[] = [];
+  for (const namesakes of groupBy(stretches, ({ curve }) => curve.name).values()) {
+    const splits = groupBy(namesakes, ({ path }) => SPLIT_FOLDER.exec(nameOf(folderOf(path)))?.[2]);
+    for (const [split, group] of splits) {
+      const attempts = attemptsAmong(group);
+      const chosen = allGreatest(attempts, (attempt) =>
+        max(attempt, ({ path }) => nearness(path))!,
+      ).at(-1)!;
+      own.push(split && splits.size > 1 ? inFolder(chosen) : joined(chosen));
+      for (const attempt of attempts)
+        if (attempt !== chosen) foreign.push({ ...inFolder(attempt), kind: 'other' });
+    }
+  }
+  return [...withKinds(own), ...foreign];
+}
+
+/**
+ * A log belongs to the run that lies nearest, and of several to the one whose name its path shares.
+ * Where that settles nothing it joins none: another run's loss would give a wrong verdict.
+ */
+export function withLogs(
+  runs: readonly Run[],
+  logs: readonly LogFile[],
+): { runs: Run[]; strays: LogFile[] } {
+  if (logs.length === 0) return { runs: [...runs], strays: [] };
+  const places = runs.map((run) => ({ run, nearness: nearnessTo(run), words: wordsOf(run.name) }));
+  const owned = groupBy(logs, ({ path }) => {
+    const words = wordsOf(path);
+    const nearest = allGreatest(places, ({ nearness }) => nearness(path));
+    const alike = allGreatest(
+      nearest,
+      (place) => [...place.words].filter((word) => words.has(word)).length,
+    );
+    return alike.length === 1 ? alike[0] : undefined;
+  });
+  return {
+    runs: places.map((place) => {
+      const own = owned.get(place);
+      return own ? { ...place.run, series: seriesOf(place.run, own, place.nearness) } : place.run;
+    }),
+    strays: owned.get(undefined) ?? [],
+  };
+}
