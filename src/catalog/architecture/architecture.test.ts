@@ -24,7 +24,7 @@ function edgesOf({ parts }) {
   const edges = parts
     .filter(nameOf)
     .flatMap((part) => sourcesOf(part).map((source) => `${source} ${nameOf(part)}`));
-  return [...new Set(edges)].sort();
+  return [...new Set<string>(edges)].sort();
 }
 
 const known = Object.keys(MODELS).filter((name) => !name.startsWith('other'));
