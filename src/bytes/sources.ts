@@ -5,6 +5,7 @@ import { httpSource } from './http/source';
 import { inflatedSource } from './codecs/inflated';
 import { joinedOrigin, joinedSource } from './joined';
 import { checkRange, type ByteSource } from './source';
+import { zerosSource } from './zeros';
 
 let pathSource: ((origin: PathOrigin) => ByteSource) | undefined;
 
@@ -23,6 +24,8 @@ export function sourceOf(origin: Origin): ByteSource {
       return inflatedSource(origin, sourceOf);
     case 'joined':
       return joinedSource(origin, sourceOf);
+    case 'zeros':
+      return zerosSource(origin);
     case 'path':
       if (!pathSource)
         throw new ScopeError('unsupported', 'A page cannot read files by their path.');

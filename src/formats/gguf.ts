@@ -18,6 +18,24 @@ const TENSOR_TYPES = (
   'iq4_nl iq3_s iq2_s iq4_xs i8 i16 i32 i64 f64 iq1_m bf16 - - - tq1_0 tq2_0 - - - mxfp4'
 ).split(' ');
 
+/** The values and bytes of a block, for types that may have no decoder: a cut in one still shows. */
+const BLOCKS: Partial<Record<string, readonly [values: number, bytes: number]>> = {
+  q8_1: [32, 36],
+  q8_k: [256, 292],
+  iq1_s: [256, 50],
+  iq1_m: [256, 56],
+  iq2_xxs: [256, 66],
+  iq2_xs: [256, 74],
+  iq2_s: [256, 82],
+  iq3_xxs: [256, 98],
+  iq3_s: [256, 110],
+  iq4_nl: [32, 18],
+  iq4_xs: [256, 136],
+  tq1_0: [256, 54],
+  tq2_0: [256, 66],
+  mxfp4: [32, 17],
+};
+
 const VALUE_TYPES: readonly (DType | 'string' | 'array')[] = [
   'u8',
   'i8',
@@ -144,8 +162,12 @@ export const open: Opener = async (source, context) => {
 
   let end = 0;
   function valuesOf({ dtype, shape, offset }: Entry): Values {
-    if (!isDType(dtype))
-      return dataStart + offset > source.size ? cutAt(dataStart + offset) : unknownType(dtype);
+    if (!isDType(dtype)) {
+      // Of a type that is newer than we are, a value takes a bit at the least.
+      const [values, bytes] = BLOCKS[dtype] ?? [8, 1];
+      const least = dataStart + offset + Math.ceil(countOf(shape) / values) * bytes;
+      return least > source.size ? cutAt(least) : unknownType(dtype);
+    }
     if ((shape.at(-1) ?? 1) % DTYPES[dtype].blockValues !== 0)
       return unreadable(`Its rows are not whole blocks of ${dtype}.`);
     const length = bytesFor(dtype, countOf(shape));

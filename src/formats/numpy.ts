@@ -4,19 +4,18 @@ import { Cursor } from '../bytes/cursor';
 import { hasMagic, textOf } from '../bytes/view';
 import type { Zip } from '../bytes/archives/zip';
 import { unpickle } from '../encodings/pickle';
+import type { Unread } from '../model/checkpoint';
 import type { Detail, DetailMap } from '../model/detail';
-import { bytesFor, isDType } from '../model/dtypes';
+import { isDType } from '../model/dtypes';
 import { ScopeError } from '../model/errors';
 import { countOf, denseValues } from '../model/tensor';
 import { readAppended } from './appended';
 import type { Contents, OpenContext, Opener, TensorDraft } from './format';
-import { fortranStrides, numpyType } from './numpy-dtypes';
+import { fortranStrides, itemBytes, numpyType } from './numpy-dtypes';
 import { nameOf, stemOf } from './paths';
 import { progressFrom } from './progress';
 import { checkedShape, cutOff, truncations, unknownType, unreadable } from './stored';
-import { describeAll } from './torch/describe';
-import { storagesAt } from './torch/draft';
-import { walk } from './torch/walk';
+import { storagesAt, unpack } from './torch/draft';
 
 const MEMBERS_AT_ONCE = 8;
 const LONGEST_TEXT_BYTES = 2 ** 20;
@@ -24,6 +23,7 @@ const LONGEST_TEXT_BYTES = 2 ** 20;
 interface Stored {
   readonly tensors: readonly TensorDraft[];
   readonly details?: DetailMap;
+  readonly unread?: readonly Unread[];
   readonly missingBytes?: number;
   /** Where its values end, if that is known and the cursor has not passed them. */
   readonly end?: number;
@@ -56,10 +56,8 @@ async function readArray(
   const shape = checkedShape(sizes, name);
   if (/^\|O\d*$/.test(descr)) {
     const value = await unpickle(cursor);
-    const { tensors, details } = walk(
-      objectKey === undefined ? value : new Map([[objectKey, value]]),
-    );
-    return { tensors: await describeAll(tensors, storagesAt(new Map(), context.signal)), details };
+    const root = objectKey === undefined ? value : new Map([[objectKey, value]]);
+    return unpack(root, storagesAt(new Map(), context.signal));
   }
   const offset = cursor.position;
   if (descr.startsWith('<U') && shape.length === 0 && source.size < LONGEST_TEXT_BYTES) {
@@ -71,9 +69,13 @@ async function readArray(
     return { tensors: [], details: new Map([[name, text]]) };
   }
   const { dtype, bigEndian } = numpyType(descr);
-  if (!isDType(dtype)) return { tensors: [{ name, dtype, shape, values: unknownType(descr) }] };
-  const end = offset + bytesFor(dtype, countOf(shape));
+  // A record takes a byte at the least.
+  const end = offset + (itemBytes(descr) ?? 1) * countOf(shape);
   const missingBytes = Math.max(end - source.size, 0);
+  if (!isDType(dtype)) {
+    const values = missingBytes > 0 ? cutOff() : unknownType(descr);
+    return { tensors: [{ name, dtype, shape, values }], missingBytes, end };
+  }
   const strides = isFortran ? fortranStrides(shape) : undefined;
   const place = { origin: source.origin, offset, strides };
   const values = missingBytes > 0 ? cutOff() : { ...denseValues(dtype, shape, place), bigEndian };
@@ -90,7 +92,8 @@ async function contentsOf(
   const missingBytes = arrays.reduce((sum, array) => sum + (array.missingBytes ?? 0), 0);
   const problems = truncations(tensors, nameOf(context.path), missingBytes);
   const progress = await progressFrom(details, tensors, context.signal);
-  return { format, checkpoints: [{ tensors, details, problems, ...progress }] };
+  const unread = arrays.flatMap((array) => array.unread ?? []);
+  return { format, checkpoints: [{ tensors, details, problems, unread, ...progress }] };
 }
 
 export const open: Opener = async (source, context) => {

@@ -12,6 +12,9 @@ interface Format {
 
 const LEGACY_TORCH_MAGIC = '\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19';
 
+/** The same number, as pickle protocol 1 spells it. */
+const LEGACY_TORCH_DIGITS = 'L119547037146038801333356L';
+
 export const hasKey = (head: Uint8Array, key: string): boolean => textOf(head).includes(`"${key}"`);
 
 /** Text has no zero bytes, and the top bytes of a header's length are zero in all but damaged files. */
@@ -50,7 +53,9 @@ export const FORMATS: readonly Format[] = [
   { recognises: isSafetensors, load: () => import('./safetensors') },
   {
     // From protocol 4, a frame's length comes first.
-    recognises: (head) => [2, 11].some((at) => hasMagic(head, LEGACY_TORCH_MAGIC, at)),
+    recognises: (head) =>
+      [2, 11].some((at) => hasMagic(head, LEGACY_TORCH_MAGIC, at)) ||
+      hasMagic(head, LEGACY_TORCH_DIGITS),
     load: () => import('./torch/legacy'),
   },
   {

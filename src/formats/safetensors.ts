@@ -10,6 +10,7 @@ import { formatCount, plural } from '../model/wording';
 import type { Opener, TensorDraft } from './format';
 import { nameOf } from './paths';
 import { progressFrom } from './progress';
+import { hasKey } from './registry';
 import { checkedShape, cutOff, isSize, truncations, unknownType, unreadable } from './stored';
 
 interface Entry {
@@ -23,12 +24,15 @@ function isEntry(entry: unknown): entry is Entry {
   return typeof dtype === 'string' && Array.isArray(range) && isSize(range[0]) && isSize(range[1]);
 }
 
+const METADATA = '__metadata__';
+
 /** The entry of a tensor with a few axes takes no more. */
 const VALUES_PER_ENTRY = 12;
 
 function parseHeader(bytes: Uint8Array): Record<string, unknown> {
   const { entries, values } = jsonExtent(bytes);
-  checkLimit('tensors', entries);
+  // Its metadata is one entry more, and comes first where there is any.
+  checkLimit('tensors', entries - Number(hasKey(bytes.subarray(0, 32), METADATA)));
   checkLimit('documentValues', values - entries * VALUES_PER_ENTRY);
   try {
     return JSON.parse(textOf(bytes.subarray(0, bytes.lastIndexOf(0x7d) + 1)));
@@ -40,16 +44,17 @@ function parseHeader(bytes: Uint8Array): Record<string, unknown> {
 function describe(name: string, entry: Entry, origin: Origin, dataStart: number): TensorDraft {
   const shape = checkedShape(entry.shape, name);
   const dtype = entry.dtype.toLowerCase().replace('_', '');
-  if (!isDType(dtype)) return { name, dtype, shape, values: unknownType(entry.dtype) };
   const [begin, end] = entry.data_offsets;
+  const isCut = end > begin && dataStart + end > origin.size;
+  if (!isDType(dtype))
+    return { name, dtype, shape, values: isCut ? cutOff() : unknownType(entry.dtype) };
   const needed = bytesFor(dtype, countOf(shape));
   if (end - begin !== needed) {
     const reason = `Its shape takes ${plural(needed, 'byte')}, and the header gives it ${formatCount(end - begin)}.`;
     return { name, dtype, shape, values: unreadable(reason) };
   }
   const values =
-    needed > 0 && dataStart + end > origin.size
-      ? cutOff()
+    isCut ? cutOff()
       : denseValues(dtype, shape, { origin, offset: needed > 0 ? dataStart + begin : 0 });
   return { name, dtype, shape, values };
 }
@@ -69,7 +74,7 @@ export const open: Opener = async (source, { path, signal }) => {
   let dataBytes = 0;
   for (const name in header) {
     const entry = header[name];
-    if (name === '__metadata__') continue;
+    if (name === METADATA) continue;
     if (!isEntry(entry))
       throw new ScopeError('malformed', `Its header gives “${name}” no dtype or no offsets.`);
     tensors.push(describe(name, entry, source.origin, dataStart));
@@ -81,7 +86,8 @@ export const open: Opener = async (source, { path, signal }) => {
       typeof value === 'string' ? value : JSON.stringify(value),
     ]),
   );
-  const problems = truncations(tensors, nameOf(path), dataStart + dataBytes - source.size);
+  const [file, missingBytes] = [nameOf(path), dataStart + dataBytes - source.size];
+  const problems = truncations(tensors, file, missingBytes);
   const progress = await progressFrom(details, tensors, signal);
   return { format: 'safetensors', checkpoints: [{ tensors, details, problems, ...progress }] };
 };

@@ -4,6 +4,7 @@ import type { Diagnosis } from './finding';
 import type { Execution, Graph } from './graph';
 import type { Exact } from './measurements';
 import { memoised } from './memo';
+import type { Origin } from './origin';
 import type { Compilation, RecordedDelta, VersionEntry, Writers } from './records';
 import type { Series, StepUnit } from './series';
 import type { Tensor } from './tensor';
@@ -13,6 +14,16 @@ export interface Problem {
   readonly kind: 'truncated' | 'missing-shard';
   readonly message: string;
   readonly tensor?: string;
+}
+
+/** Something in a file that may hold values and is not among its tensors. It is no damage, and was not checked. */
+export interface Unread {
+  /** Its path, as a tensor's name is. */
+  readonly name: string;
+  /** For people: `a list of 500 numbers`. */
+  readonly what: string;
+  /** Its bytes, by which it can still be told from another. */
+  readonly origin?: Origin;
 }
 
 export interface LossPoint {
@@ -54,6 +65,7 @@ export interface Checkpoint {
   readonly entry?: VersionEntry;
   readonly details: DetailMap;
   readonly problems: readonly Problem[];
+  readonly unread?: readonly Unread[];
 }
 
 export interface Run {

@@ -40,8 +40,13 @@ export interface JoinedOrigin extends OriginBase {
   readonly spans: readonly Span[];
 }
 
+/** Zero bytes that are stored nowhere: the holes of a sparse file. */
+export interface ZerosOrigin extends OriginBase {
+  readonly kind: 'zeros';
+}
+
 /** Where bytes lie, as plain data that any worker can turn into a `ByteSource`. */
-export type Origin = BlobOrigin | PathOrigin | UrlOrigin | InflatedOrigin | JoinedOrigin;
+export type Origin = BlobOrigin | PathOrigin | UrlOrigin | InflatedOrigin | JoinedOrigin | ZerosOrigin;
 
 export interface Span {
   readonly origin: Origin;

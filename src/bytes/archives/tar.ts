@@ -1,30 +1,17 @@
 import { ScopeError } from '../../model/errors';
 import { checkLimit } from '../../model/limits';
+import type { Span } from '../../model/origin';
+import { Cursor } from '../cursor';
 import type { ByteSource } from '../source';
-import { hasMagic, textOf, viewOf } from '../view';
-
-const BLOCK_BYTES = 512;
-
-export interface TarEntry {
-  readonly name: string;
-  readonly offset: number;
-  /** Less than the header says where the archive is cut. */
-  readonly length: number;
-}
+import { hasMagic } from '../view';
+import { BLOCK_BYTES, field, numberIn } from './tar-fields';
+import { gnuSparseMap, paxSparseMap, withHoles } from './tar-sparse';
 
 export interface Tar {
-  readonly entries: readonly TarEntry[];
+  /** The bytes of each file by its name: fewer than its header says where the archive is cut. */
+  readonly files: ReadonlyMap<string, readonly Span[]>;
   /** How many bytes it lacks, at the least. */
   readonly missingBytes: number;
-}
-
-const field = (block: Uint8Array, at: number, length: number): string =>
-  textOf(block.subarray(at, at + length)).split('\0', 1)[0] ?? '';
-
-function sizeIn(header: Uint8Array): number {
-  // From 8 GiB, GNU tar writes a binary number.
-  if (header[124] === 0x80) return Number(viewOf(header).getBigUint64(128));
-  return parseInt(field(header, 124, 12).trim() || '0', 8);
 }
 
 function isSound(header: Uint8Array): boolean {
@@ -37,44 +24,56 @@ function nameIn(header: Uint8Array): string {
   return (prefix && `${prefix}/`) + field(header, 0, 100);
 }
 
+/** The records of a pax header, in order: a key may repeat. */
+const recordsIn = (text: string): [string, string][] =>
+  [...text.matchAll(/^\d+ ([\w.]+)=(.*)$/gm)].map(([, key = '', value = '']) => [key, value]);
+
 /** Its regular files. A hard link is one more name for an earlier file, and a symbolic link is left out. */
 export async function readTar(
   source: ByteSource,
-  { signal, progress }: { signal: AbortSignal; progress: (doneBytes: number) => Promise<void> },
+  context: { signal: AbortSignal; progress: (doneBytes: number) => Promise<void> },
 ): Promise<Tar> {
-  const entries = new Map<string, TarEntry>();
-  // A long name or a large size comes in a record of its own, ahead of its file.
-  let next: { name?: string; size?: string } = {};
-  let position = 0;
+  const { signal, progress } = context;
+  const files = new Map<string, readonly Span[]>();
+  const listed = (missingBytes: number): Tar => ({ files, missingBytes });
+  // A long name, a large size or a map of holes comes in a record of its own, ahead of its file.
+  let records: [string, string][] = [];
+  let [position, holeBytes] = [0, 0];
   while (position + BLOCK_BYTES <= source.size) {
     await progress(position);
     const header = await source.read(position, BLOCK_BYTES, signal);
-    if (header.every((byte) => byte === 0))
-      return { entries: [...entries.values()], missingBytes: 0 };
-    const size = Number(next.size ?? sizeIn(header));
+    if (header.every((byte) => byte === 0)) return listed(0);
+    const type = field(header, 156, 1);
+    const isRecord = ['x', 'L', 'K'].includes(type);
+    const next = new Map(isRecord ? [] : records);
+    const size = Number(next.get('size') ?? numberIn(header, 124));
     if (!isSound(header) || !Number.isSafeInteger(size) || size < 0)
       throw new ScopeError('malformed', `Its tar header at byte ${position} is damaged.`);
-    const type = field(header, 156, 1);
-    const offset = position + BLOCK_BYTES;
-    const length = Math.min(size, source.size - offset);
-    position = offset + Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
-    if (type === 'x' || type === 'L') {
-      checkLimit('headerBytes', length);
-      const text = field(await source.read(offset, length, signal), 0, length);
-      const record = (key: string): string | undefined =>
-        new RegExp(`^\\d+ ${key}=(.*)$`, 'm').exec(text)?.[1];
-      next = type === 'L' ? { name: text } : { name: record('path'), size: record('size') };
+    const cursor = new Cursor(source, context, position + BLOCK_BYTES);
+    const gnuMap = type === 'S' ? await gnuSparseMap(header, cursor) : undefined;
+    const end = cursor.position + size;
+    position = Math.ceil(end / BLOCK_BYTES) * BLOCK_BYTES;
+    const rest = (): Span => ({
+      origin: source.origin,
+      offset: cursor.position,
+      length: Math.max(Math.min(end, source.size) - cursor.position, 0),
+    });
+    if (isRecord) {
+      const text = field(await cursor.read(rest().length), 0, size);
+      if (type === 'x') records = recordsIn(text);
+      else records.push([type === 'L' ? 'path' : 'linkpath', text]);
       continue;
     }
-    const name = next.name ?? nameIn(header);
-    const linked = type === '1' ? entries.get(field(header, 157, 100)) : undefined;
-    if (linked) entries.set(name, { ...linked, name });
-    else if (['', '0', '7'].includes(type)) entries.set(name, { name, offset, length });
-    else if (type === 'S')
-      throw new ScopeError('unsupported', 'It is a tar of sparse files. Unpack it and open those.');
-    checkLimit('files', entries.size);
-    next = {};
+    const name = next.get('GNU.sparse.name') ?? next.get('path') ?? nameIn(header);
+    const linked = type === '1' && files.get(next.get('linkpath') ?? field(header, 157, 100));
+    if (linked) files.set(name, linked);
+    else if (['', '0', '7', 'S'].includes(type)) {
+      const map = gnuMap ?? (await paxSparseMap(records, cursor));
+      if (map) checkLimit('decompressedBytes', (holeBytes += Math.max(map.size - size, 0)));
+      files.set(name, map ? withHoles(map, rest()) : [rest()]);
+    }
+    checkLimit('files', files.size);
+    records = [];
   }
-  const missingBytes = position + BLOCK_BYTES - source.size;
-  return { entries: [...entries.values()], missingBytes };
+  return listed(position + BLOCK_BYTES - source.size);
 }

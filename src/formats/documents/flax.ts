@@ -10,23 +10,15 @@ import {
   type Value,
 } from '../../encodings/value';
 import { ScopeError } from '../../model/errors';
+import { typeNamed } from '../numpy-dtypes';
 import { isCut, type TensorState } from './records/tensor-state';
 import { anything, attempt, bytes, list, size, text, tuple, type Schema } from './schema';
 
 type RawArray = Pick<TensorState, 'shape' | 'dtype' | 'data'>;
 
-const NUMPY_NAMES = new Map([
-  ['bfloat16', 'bf16'],
-  ['float8_e4m3fn', 'f8e4m3'],
-  ['float8_e5m2', 'f8e5m2'],
-]);
-
-const dtypeNamed = (name: string): string =>
-  NUMPY_NAMES.get(name) ?? name.replace(/^(?=(.))(?:float|u?int|complex)(8|16|32|64|128)$/, '$1$2');
-
 function plainArray({ body }: Named): RawArray {
   const [shape, type, data] = tuple(list(size), text, bytes)(body);
-  return { shape, dtype: dtypeNamed(type), data };
+  return { shape, dtype: typeNamed(type), data };
 }
 
 /** Flax stores a list as a map keyed "0", "1" and so on. */

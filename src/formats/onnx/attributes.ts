@@ -8,11 +8,29 @@ const SHOWN_VALUES = 64;
 /** `AttributeType` from `FLOATS` on. */
 const FIRST_LIST_TYPE = 6;
 
-export const countIn = ({ dims = [] }: TensorProto): number =>
+const countIn = ({ dims = [] }: TensorProto): number =>
   dims.reduce((count: number, size) => count * Number(size), 1);
 
-/** A larger tensor within an operator is listed among the model's, and a smaller is shown as an attribute. */
-export const isLarge = (tensor: TensorProto): boolean => countIn(tensor) > SHOWN_VALUES;
+const [FLOAT, INT64] = [1, 7];
+
+/**
+ * The tensors that an attribute holds. Its plain numbers are settings, unless `isValue` says that they
+ * are what a node computes with, or they are a list such as a linear model's coefficients.
+ */
+export function tensorsIn(attribute: Attribute, isValue: boolean): TensorProto[] {
+  const { floats, integers, tensors = [], type: [type = 0] = [] } = attribute;
+  const isList = type >= FIRST_LIST_TYPE;
+  if (floats && (isValue || isList)) {
+    const count = floats.reduce(
+      (sum: number, part) => sum + (typeof part === 'object' ? part.length / 4 : 1),
+      0,
+    );
+    return [{ type: [FLOAT], dims: isList ? [Math.floor(count)] : [], floats }];
+  }
+  if (integers && (isValue || integers.length > SHOWN_VALUES))
+    return [{ type: [INT64], dims: isList ? [integers.length] : [], varints: integers }];
+  return tensors.filter((tensor) => typeNamed(tensor.type) !== 'string');
+}
 
 function numbersIn(parts: readonly Numbers[], dtype: string): Detail[] {
   const numbers = parts.flatMap((part) => {
@@ -34,7 +52,7 @@ function numbersIn(parts: readonly Numbers[], dtype: string): Detail[] {
 
 function tensorDetail(tensor: TensorProto): Detail {
   const dtype = typeNamed(tensor.type);
-  const values = isLarge(tensor)
+  const values = countIn(tensor) > SHOWN_VALUES
     ? []
     : numbersIn(tensor.raw ?? tensor.floats ?? tensor.doubles ?? [], dtype);
   if (values.length !== countIn(tensor))

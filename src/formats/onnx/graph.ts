@@ -2,12 +2,15 @@ import type { GraphNode, NodeKind } from '../../model/graph';
 import { checkLimit } from '../../model/limits';
 import { wire, type Step, type ValueType, type Wired } from '../dataflow';
 import { uniqueNames } from '../../model/unique-names';
-import { attributeDetail, isLarge } from './attributes';
+import { attributeDetail, tensorsIn } from './attributes';
 import {
   mapOf,
   typeNamed,
+  type Attribute,
+  type FunctionProto,
   type GraphProto,
   type NodeProto,
+  type SparseTensor,
   type TensorProto,
   type ValueInfo,
 } from './schema';
@@ -76,6 +79,23 @@ export class GraphBuilder {
   private readonly used = new Set<string>();
   private readonly unique = uniqueNames();
 
+  private readonly functionNames: ReadonlySet<string>;
+  /** Stands before the names of the tensors within a function. */
+  private prefix = '';
+
+  constructor(private readonly functions: readonly FunctionProto[]) {
+    this.functionNames = new Set(functions.map(nameIn));
+  }
+
+  /** A function's body is not drawn, but the constants in it are the model's. */
+  storeFunctions(): void {
+    for (const one of this.functions) {
+      this.prefix = `${nameIn(one)}/`;
+      this.build({ nodes: one.nodes });
+      for (const attribute of one.defaults ?? []) this.storeAttribute(nameIn(attribute), attribute, true);
+    }
+  }
+
   get initializers(): Initializer[] {
     return [...new Set([...this.used, ...this.stored.keys()])].map((name) => ({
       name,
@@ -90,12 +110,9 @@ export class GraphBuilder {
     const own = new Map<string, string[]>();
     for (const tensor of initializers)
       own.set(nameIn(tensor), [this.store(nameIn(tensor), tensor)]);
-    for (const {
-      values: [values = {}] = [],
-      indices: [indices = {}] = [],
-    } of graph.sparseInitializers ?? []) {
-      const name = nameIn(values);
-      own.set(name, [this.store(`${name}/indices`, indices), this.store(`${name}/values`, values)]);
+    for (const sparse of graph.sparseInitializers ?? []) {
+      const name = nameIn(sparse.values?.[0] ?? {});
+      own.set(name, this.storeSparse(name, sparse));
     }
     const weightsOf: WeightsOf = (value) => own.get(value) ?? outerWeightsOf?.(value);
     const steps: Step[] = [
@@ -119,9 +136,20 @@ export class GraphBuilder {
   }
 
   private store(wanted: string, tensor: TensorProto): string {
-    const name = this.unique(wanted);
+    const name = this.unique(this.prefix + wanted);
     checkLimit('tensors', this.stored.set(name, tensor).size);
     return name;
+  }
+
+  private storeSparse(name: string, { values: [values = {}] = [], indices: [indices = {}] = [] }: SparseTensor): string[] {
+    return [this.store(`${name}/indices`, indices), this.store(`${name}/values`, values)];
+  }
+
+  private storeAttribute(name: string, attribute: Attribute, isValue: boolean): string[] {
+    return [
+      ...tensorsIn(attribute, isValue).map((tensor) => this.store(name, tensor)),
+      ...(attribute.sparseTensors ?? []).flatMap((sparse) => this.storeSparse(name, sparse)),
+    ];
   }
 
   private operator(proto: NodeProto, weightsOf: WeightsOf): Step {
@@ -136,8 +164,9 @@ export class GraphBuilder {
     const subgraphs: NonNullable<GraphNode['subgraphs']>[number][] = [];
     const captured = new Set<string>();
     for (const attribute of proto.attributes ?? []) {
-      for (const tensor of attribute.tensors?.filter(isLarge) ?? [])
-        weights.push(this.store(makes[0] ?? name, tensor));
+      const held = (makes[0] ?? name) + (op === 'Constant' ? '' : `/${nameIn(attribute)}`);
+      const isValue = op === 'Constant' || this.functionNames.has(op);
+      for (const weight of this.storeAttribute(held, attribute, isValue)) weights.push(weight);
       if (!attribute.graphs) attributes.set(nameIn(attribute), attributeDetail(attribute));
       for (const body of attribute.graphs ?? []) {
         const wired = this.build(body, weightsOf);

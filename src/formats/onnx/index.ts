@@ -1,4 +1,5 @@
 import { Cursor } from '../../bytes/cursor';
+import { joinedOrigin } from '../../bytes/joined';
 import { readMessage } from '../../encodings/protobuf';
 import type { Detail } from '../../model/detail';
 import { ScopeError } from '../../model/errors';
@@ -15,6 +16,8 @@ function detailsOf({
   graph,
   operatorSets = [],
   metadata,
+  functions: _functions,
+  training: _training,
   ...plain
 }: ModelProto): Map<string, Detail> {
   const opsets = operatorSets.map(({ domain, version }): [string, Detail] => [
@@ -33,9 +36,12 @@ function detailsOf({
 
 export const open: Opener = async (source, context) => {
   const { message: model, missingBytes } = await readMessage(new Cursor(source, context), MODEL);
-  checkLimit('nodes', countNodes(model.graph?.[0] ?? {}));
-  const builder = new GraphBuilder();
+  const { functions = [], training = [] } = model;
+  const graphs = [model.graph?.[0] ?? {}, ...functions];
+  checkLimit('nodes', graphs.reduce((sum, one) => sum + countNodes(one), 0));
+  const builder = new GraphBuilder(functions);
   const { graph, flow } = builder.build(model.graph?.[0] ?? {});
+  builder.storeFunctions();
   const { initializers } = builder;
   const shortfall = `it is at least ${plural(missingBytes, 'byte')} short`;
   if (missingBytes > 0 && initializers.length === 0)
@@ -56,6 +62,9 @@ export const open: Opener = async (source, context) => {
     tensors,
     details,
     problems,
+    unread: training
+      .filter((part) => typeof part === 'object')
+      .map((span, at) => ({ name: `training_info/${at}`, what: 'a graph for training', origin: joinedOrigin([span]) })),
     ...(await progressFrom(details, [], context.signal)),
   };
   if (missingBytes === 0) return { format: 'ONNX', checkpoints: [{ ...draft, graph, flow }] };

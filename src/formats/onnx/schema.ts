@@ -20,7 +20,7 @@ export type TensorProto = Fields<{
   location: Exact;
 }>;
 
-type SparseTensor = Fields<{ values: TensorProto; indices: TensorProto }>;
+export type SparseTensor = Fields<{ values: TensorProto; indices: TensorProto; dims: Exact }>;
 
 export interface Attribute extends Fields<{
   name: string;
@@ -28,6 +28,7 @@ export interface Attribute extends Fields<{
   integers: Exact;
   texts: string;
   tensors: TensorProto;
+  sparseTensors: SparseTensor;
   type: Exact;
 }> {
   readonly graphs?: GraphProto[];
@@ -57,6 +58,8 @@ export type GraphProto = Fields<{
   sparseInitializers: SparseTensor;
 }>;
 
+export type FunctionProto = Fields<{ name: string; nodes: NodeProto; defaults: Attribute }>;
+
 type OperatorSet = Fields<{ domain: string; version: Exact }>;
 
 export type ModelProto = Fields<{
@@ -68,6 +71,8 @@ export type ModelProto = Fields<{
   doc_string: string;
   graph: GraphProto;
   operatorSets: OperatorSet;
+  functions: FunctionProto;
+  training: Numbers;
   metadata: Pair;
 }>;
 
@@ -90,6 +95,7 @@ const TENSOR: Schema<TensorProto> = {
 const SPARSE_TENSOR: Schema<SparseTensor> = {
   1: ['values', () => TENSOR],
   2: ['indices', () => TENSOR],
+  3: ['dims', 'integers'],
 };
 
 const ATTRIBUTE: Schema<Attribute> = {
@@ -105,6 +111,8 @@ const ATTRIBUTE: Schema<Attribute> = {
   10: ['tensors', () => TENSOR],
   11: ['graphs', () => GRAPH],
   20: ['type', 'integers'],
+  22: ['sparseTensors', () => SPARSE_TENSOR],
+  23: ['sparseTensors', () => SPARSE_TENSOR],
 };
 
 const NODE: Schema<NodeProto> = {
@@ -133,6 +141,12 @@ const GRAPH: Schema<GraphProto> = {
   15: ['sparseInitializers', () => SPARSE_TENSOR],
 };
 
+const FUNCTION: Schema<FunctionProto> = {
+  1: ['name', 'text'],
+  7: ['nodes', () => NODE],
+  11: ['defaults', () => ATTRIBUTE],
+};
+
 const OPERATOR_SET: Schema<OperatorSet> = { 1: ['domain', 'text'], 2: ['version', 'integers'] };
 
 export const MODEL: Schema<ModelProto> = {
@@ -145,6 +159,8 @@ export const MODEL: Schema<ModelProto> = {
   7: ['graph', () => GRAPH],
   8: ['operatorSets', () => OPERATOR_SET],
   14: ['metadata', () => PAIR],
+  20: ['training', 'run'],
+  25: ['functions', () => FUNCTION],
 };
 
 export const mapOf = (pairs: readonly Pair[] = []): Map<string, string> =>

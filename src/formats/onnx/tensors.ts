@@ -100,20 +100,21 @@ class Describer {
     const external = proto.location?.[0] === EXTERNAL ? mapOf(proto.external) : undefined;
     const file = external?.get('location') ?? '';
     if (external && !this.files.has(file)) this.files.set(file, this.context.sibling(file));
-    if (!isDType(dtype)) return { tensor: as(unknownType(dtype)) };
-    const length = bytesFor(dtype, countOf(shape));
+    // Of a type that is not decoded, only the model's own word gives the length.
+    const [raw] = proto.raw ?? [];
+    const stated = raw !== undefined && isRun(raw) ? raw.length : Number(external?.get('length') ?? 0);
+    const length = isDType(dtype) ? bytesFor(dtype, countOf(shape)) : stated;
     const placed = (span: Span | undefined): TensorDraft => {
       if (!span && this.isCut) return as(cutOff());
+      if (span && span.offset + span.length > span.origin.size) return as(cutOff());
+      if (!isDType(dtype)) return as(unknownType(dtype));
       if (span?.length !== length || !isSize(span.offset))
         return as(
           unreadable(
             `Its shape takes ${plural(length, 'byte')}, and the model holds ${span ? formatCount(span.length) : 'another number'}.`,
           ),
         );
-      const { origin, offset } = span;
-      return as(
-        offset + length > origin.size ? cutOff() : denseValues(dtype, shape, { origin, offset }),
-      );
+      return as(denseValues(dtype, shape, { origin: span.origin, offset: span.offset }));
     };
     if (!external) return { tensor: placed(await this.inline(proto, dtype, length)) };
     const origin = this.files.get(file)?.origin;
@@ -126,14 +127,14 @@ class Describer {
 
   private async inline(
     proto: TensorProto,
-    dtype: DType,
+    dtype: string,
     length: number,
   ): Promise<Span | undefined> {
     const [first, second] = proto.raw ?? proto.floats ?? proto.doubles ?? [];
     if (first !== undefined && isRun(first) && second === undefined) return first;
     const last = proto.varints?.at(-1) ?? 0;
     const isWhole = !isRun(last) || last.offset + last.length <= last.origin.size;
-    return isWhole ? decoded(proto, dtype, length, this.cursor) : undefined;
+    return isWhole && isDType(dtype) ? decoded(proto, dtype, length, this.cursor) : undefined;
   }
 }
 

@@ -129,7 +129,7 @@ const checkpoint = v.object({
   details: parts.details,
   problems: v.array(
     v.object({
-      kind: v.picklist(['truncated', 'missing-shard']),
+      kind: v.picklist(['truncated', 'missing-shard', 'extra-bytes']),
       message: text,
       tensor: v.optional(text),
     }),

@@ -7,7 +7,7 @@ import type { Py } from '../../encodings/pickle-values';
 import { ScopeError } from '../../model/errors';
 import type { Contents, OpenContext } from '../format';
 import type { Storages } from './describe';
-import { draftOf } from './draft';
+import { draftOf, unpack } from './draft';
 import type { ScriptState } from './walk';
 
 /** The folder, with its slash, that holds `member` at the top of the zip. */
@@ -72,13 +72,14 @@ export async function openArchive(zip: Zip, context: OpenContext): Promise<Conte
   const constants = zip.entries.get(`${root}constants.pkl`);
   if (!constants)
     return { format: 'PyTorch', checkpoints: [await draftOf(value, storages, context)] };
-  let draft = await draftOf(value, storages, context, await scriptStateOf(zip, root));
-  if (draft.tensors.length === 0) {
-    // Freezing turns a module's weights into constants of its code.
-    const frozen = await unpickle(new Cursor(await zip.member(constants), context));
-    const held = await storagesIn(zip, root, 'constants', context.signal);
-    const { tensors } = await draftOf(new Map([['constants', frozen]]), held, context);
-    draft = { ...draft, tensors };
-  }
-  return { format: 'TorchScript', checkpoints: [draft] };
+  const draft = await draftOf(value, storages, context, await scriptStateOf(zip, root));
+  // Tracing turns the tensors that are not state into constants of the code, and freezing turns all.
+  const pickled = await unpickle(new Cursor(await zip.member(constants), context));
+  const held = await unpack(
+    new Map([['constants', pickled]]),
+    await storagesIn(zip, root, 'constants', context.signal),
+  );
+  const tensors = [...draft.tensors, ...held.tensors];
+  const unread = [...(draft.unread ?? []), ...held.unread];
+  return { format: 'TorchScript', checkpoints: [{ ...draft, tensors, unread }] };
 }

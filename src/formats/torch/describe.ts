@@ -90,9 +90,10 @@ async function valuesOf(tensor: PickledTensor, storages: Reading): Promise<Value
   const { dtype, shape, storage, offset = 0, strides = rowMajorStrides(shape) } = tensor;
   if (storage === undefined)
     return { kind: 'absent', reason: 'It was saved on the meta device, which holds no values.' };
-  if (!isDType(dtype) || DTYPES[dtype].kind === 'block') return unknownType(dtype);
   const whole = typeof storage === 'string' ? await storages.locate(storage) : storage;
   if (!whole) return unreadable('Its storage is not in the file.');
+  if (!isDType(dtype) || DTYPES[dtype].kind === 'block')
+    return whole.offset + whole.length > whole.origin.size ? cutOff() : unknownType(dtype);
   const isStrided =
     Array.isArray(strides) && strides.every(isSize) && strides.length === shape.length;
   if (!isSize(offset) || !isStrided) return unreadable('Its offset or its strides are impossible.');

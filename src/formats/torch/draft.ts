@@ -5,6 +5,7 @@ import type { CheckpointDraft, OpenContext } from '../format';
 import { stemOf } from '../paths';
 import { progressFrom } from '../progress';
 import { describeAll, type Storages } from './describe';
+import { unreadAmong } from './unread';
 import { walk, type ScriptState } from './walk';
 
 export const storagesAt = (spans: ReadonlyMap<Py, Span>, signal: AbortSignal): Storages => ({
@@ -13,6 +14,20 @@ export const storagesAt = (spans: ReadonlyMap<Py, Span>, signal: AbortSignal): S
   signal,
 });
 
+/** The tensors of a pickled value, its details, and what is neither. */
+export async function unpack(
+  root: Py,
+  storages: Storages,
+  scriptState?: ScriptState,
+): Promise<Required<Pick<CheckpointDraft, 'tensors' | 'details' | 'unread'>>> {
+  const { tensors, details, passed } = walk(root, scriptState);
+  return {
+    tensors: await describeAll(tensors, storages),
+    details,
+    unread: await unreadAmong(passed, tensors, storages),
+  };
+}
+
 /** The checkpoint that a pickled value makes. A tensor that stands alone takes the file's stem. */
 export async function draftOf(
   root: Py,
@@ -20,9 +35,9 @@ export async function draftOf(
   { path, signal }: OpenContext,
   scriptState?: ScriptState,
 ): Promise<CheckpointDraft> {
-  const { tensors: pickled, details } = walk(root, scriptState);
+  const { tensors: pickled, details, unread } = await unpack(root, storages, scriptState);
   const named = pickled.map((tensor) => (tensor.name ? tensor : { ...tensor, name: stemOf(path) }));
-  const tensors = withSlotAliases(await describeAll(named, storages), details);
+  const tensors = withSlotAliases(named, details);
   const progress = await progressFrom(details, tensors, signal);
-  return { tensors, details, isInModelOrder: true, ...progress };
+  return { tensors, details, unread, isInModelOrder: true, ...progress };
 }

@@ -1,18 +1,21 @@
 // A `.pt2` archive, in its layouts before PyTorch 2.8, of 2.8, and since.
 import { Zip } from '../../bytes/archives/zip';
 import { parseJson } from '../../encodings/json';
+import type { Unread } from '../../model/checkpoint';
 import { isDetailMap, type Detail } from '../../model/detail';
 import { ScopeError } from '../../model/errors';
 import type { CheckpointDraft, Contents, OpenContext, TensorDraft } from '../format';
 import { checkedShape } from '../stored';
 import { loadArchive, rootWith, storagesIn } from './archive';
 import { describeAll } from './describe';
+import { unpack } from './draft';
 import { at, dtypeIn, exportedGraph, placeholdersOf, sizesAt, textAt } from './exported-graph';
-import { walk } from './walk';
 
 const FLAT_PROGRAM = 'serialized_exported_program.json';
 
 class Exported {
+  private unread: Unread[] = [];
+
   constructor(
     private readonly zip: Zip,
     private readonly root: string,
@@ -30,16 +33,25 @@ class Exported {
     if (!entry?.size) return [];
     const inner = await Zip.open(await this.zip.member(entry), this.context.signal);
     const { value, storages } = await loadArchive(inner, this.context);
-    return describeAll(walk(new Map([[key, value]])).tensors, storages);
+    const { tensors, unread } = await unpack(new Map([[key, value]]), storages);
+    this.unread = this.unread.concat(unread);
+    return [...tensors];
+  }
+
+  /** What the members read since the last call hold beside their tensors. */
+  takeUnread(): Unread[] {
+    return this.unread.splice(0);
   }
 
   async payload(model: string, kind: 'weights' | 'constants'): Promise<TensorDraft[]> {
     const folder = `data/${kind}`;
     const config = at(await this.json(`${folder}/${model}_${kind}_config.json`), 'config');
     if (!isDetailMap(config)) return this.pickled(`${folder}/${model}.pt`);
-    const entries = [...config].filter(([, entry]) =>
-      /^(weight|tensor)_/.test(textAt(entry, 'path_name')),
-    );
+    const entries = [...config].filter(([name, entry]) => {
+      const isTensor = /^(weight|tensor)_/.test(textAt(entry, 'path_name'));
+      if (!isTensor) this.unread.push({ name, what: 'an object of a custom class' });
+      return isTensor;
+    });
     const raw = entries.flatMap(([name, entry]) => {
       if (at(entry, 'use_pickle')) return [];
       const meta = at(entry, 'tensor_meta');
@@ -63,7 +75,7 @@ class Exported {
   }
 }
 
-function draftOf(program: Detail | undefined, tensors: TensorDraft[]): CheckpointDraft {
+function draftOf(program: Detail | undefined, tensors: TensorDraft[], unread: Unread[]): CheckpointDraft {
   const module = at(program, 'graph_module');
   const placeholders = placeholdersOf(at(module, 'signature'));
   const stored = new Set(tensors.map(({ name }) => name));
@@ -72,7 +84,7 @@ function draftOf(program: Detail | undefined, tensors: TensorDraft[]): Checkpoin
   const placeOf = ({ name }: TensorDraft): number => places.get(name) ?? places.size;
   const details = new Map(isDetailMap(program) ? program : []);
   details.delete('graph_module');
-  return { tensors: tensors.sort((a, b) => placeOf(a) - placeOf(b)), graph, details };
+  return { tensors: tensors.sort((a, b) => placeOf(a) - placeOf(b)), graph, details, unread };
 }
 
 export async function openExported(zip: Zip, context: OpenContext): Promise<Contents> {
@@ -84,7 +96,7 @@ export async function openExported(zip: Zip, context: OpenContext): Promise<Cont
       ...(await archive.pickled('serialized_state_dict.pt')),
       ...(await archive.pickled('serialized_constants.pt')),
     ];
-    checkpoints.push(draftOf(await archive.json(FLAT_PROGRAM), tensors));
+    checkpoints.push(draftOf(await archive.json(FLAT_PROGRAM), tensors, archive.takeUnread()));
   }
   const models = [...zip.entries.keys()].flatMap(
     (name) => /^models\/([^/]+)\.json$/.exec(name.slice(root.length))?.[1] ?? [],
@@ -94,7 +106,7 @@ export async function openExported(zip: Zip, context: OpenContext): Promise<Cont
       ...(await archive.payload(model, 'weights')),
       ...(await archive.payload(model, 'constants')),
     ];
-    const draft = draftOf(await archive.json(`models/${model}.json`), tensors);
+    const draft = draftOf(await archive.json(`models/${model}.json`), tensors, archive.takeUnread());
     checkpoints.push(models.length > 1 ? { ...draft, label: model } : draft);
   }
   if (checkpoints.length === 0) {

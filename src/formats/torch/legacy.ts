@@ -52,7 +52,9 @@ export async function loadLegacy(
 
 export const open: Opener = async (source, context) => {
   const { signal, path } = context;
-  const saves = await readAppended(source, '\x80\x02\x8a\x0a\x6c\xfc', signal, async (start) => {
+  // How the magic number is spelt goes by the pickle protocol.
+  const magic = String.fromCharCode(...(await source.read(0, 6, signal)));
+  const saves = await readAppended(source, magic, signal, async (start) => {
     const { value, spans, end } = await loadLegacy(source, context, start);
     const draft = await draftOf(value, storagesAt(spans, signal), context);
     const problems = truncations(draft.tensors, nameOf(path), end - source.size);

@@ -13,12 +13,13 @@ import { bytesFor, isDType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
 import type { Span } from '../../model/origin';
 import { rowMajorStrides, type Shape } from '../../model/tensor';
-import { fortranStrides, numpyType } from '../numpy-dtypes';
+import { fortranStrides, numpyType, typeNamed } from '../numpy-dtypes';
 import { scalarFrom } from '../progress';
 import { checkedShape } from '../stored';
 import { torchType } from './dtypes';
 
 const SCALAR_BYTES = 8;
+const BYTES = /^(_codecs\.encode|builtins\.byte(s|array))$/;
 
 export interface PickledTensor {
   readonly dtype: string;
@@ -56,7 +57,7 @@ export function storageOf(value: Py | undefined): Storage | undefined {
 
 /** Protocol 2 spells bytes as text that is to be encoded. */
 function textBytesOf(value: Py | undefined, most = Infinity): Uint8Array<ArrayBuffer> | undefined {
-  if (value instanceof PyObject && /^(_codecs\.encode|builtins\.byte(s|array))$/.test(value.name)) {
+  if (value instanceof PyObject && BYTES.test(value.name)) {
     const [inner = ''] = value.args ?? [];
     const text = nameOf(inner) === '_codecs.encode' ? (inner as PyObject).args?.[0] : inner;
     return typeof text === 'string' ? textBytesOf(text, most) : undefined;
@@ -65,6 +66,15 @@ function textBytesOf(value: Py | undefined, most = Infinity): Uint8Array<ArrayBu
   const bytes = new Uint8Array(value.length);
   for (let at = 0; at < bytes.length; at++) bytes[at] = value.charCodeAt(at);
   return bytes;
+}
+
+/** How many bytes a value spells, where it is bytes. */
+export function byteCountOf(value: Py): number | undefined {
+  if (value instanceof PyBytes) return value.span.length;
+  if (!(value instanceof PyObject) || !BYTES.test(value.name)) return undefined;
+  const [inner = ''] = value.args ?? [];
+  const text = nameOf(inner) === '_codecs.encode' ? (inner as PyObject).args?.[0] : inner;
+  return typeof text === 'string' ? text.length : undefined;
 }
 
 export function spanOf(value: Py | undefined): Span | undefined {
@@ -76,7 +86,8 @@ export function spanOf(value: Py | undefined): Span | undefined {
 function numpyTypeOf(type: Py | undefined): ReturnType<typeof numpyType> {
   const { args = [], state = null } = type instanceof PyObject ? type : {};
   const [[descr], [, order]] = [args, listOf(state)];
-  if (nameOf(descr) === 'ml_dtypes.bfloat16') return { dtype: 'bf16', bigEndian: false };
+  const [, extension] = /^ml_dtypes\.(?:\w+\.)*(\w+)$/.exec(nameOf(descr)) ?? [];
+  if (extension) return { dtype: typeNamed(extension), bigEndian: false };
   return numpyType(
     (order === '>' ? '>' : '') + (typeof descr === 'string' ? descr : nameOf(descr)),
   );
@@ -130,6 +141,9 @@ export function unwrapped(object: PyObject): Py {
     return Object.assign(new PyObject(nameOf(type), []), { state });
   if (/^torch\._tensor\._rebuild_from_type(_v2)?$/.test(object.name))
     return new PyObject(nameOf(first), listOf(args));
+  // JAX pickles the call and the state that make a NumPy array of it.
+  if (/^jax\..*\.(_reconstruct_array|reconstruct_device_array)$/.test(object.name))
+    return Object.assign(new PyObject(nameOf(first), listOf(type)), { state: args ?? null });
   const isWrapper =
     /^torch\.(_utils\._rebuild_(parameter(_with_state)?|device_tensor_from_(cpu_tensor|numpy))|nn\.parameter\.Parameter)$/;
   return first && isWrapper.test(object.name) ? first : object;

@@ -4,6 +4,7 @@ import {
   isDict,
   listOf,
   nameOf,
+  PERSISTENT_ID,
   PyBytes,
   PyObject,
   type Py,
@@ -12,7 +13,8 @@ import {
 import { isDetailMap, type Detail, type DetailMap } from '../../model/detail';
 import { checkLimit } from '../../model/limits';
 import { formatShape, plural } from '../../model/wording';
-import { numpyScalarOf, pickledTensorOf, unwrapped, type PickledTensor } from './pickled-tensors';
+import { byteCountOf, numpyScalarOf, pickledTensorOf, unwrapped, type PickledTensor } from './pickled-tensors';
+import { mayHoldValues, type Passed } from './unread';
 
 export interface NamedTensor extends PickledTensor {
   readonly name: string;
@@ -63,6 +65,7 @@ function rebuiltModuleOf(callee: string, [first = null]: readonly Py[]): PyDict 
 
 class Walker {
   readonly tensors: NamedTensor[] = [];
+  readonly passed: Passed[] = [];
   private readonly open = new Set<Py>();
   /** Values already walked that need not be again, with the visits that each stands for. */
   private readonly known = new Map<Py, { rest: Rest; visits: number }>();
@@ -74,7 +77,11 @@ class Walker {
   visit(value: Py, path: string): Rest {
     this.spend(typeof value === 'string' ? 1 + value.length / CHARACTERS_PER_OBJECT : 1);
     if (isPlain(value)) return value;
-    if (value instanceof PyBytes) return plural(value.span.length, 'byte');
+    const bytes = byteCountOf(value);
+    if (bytes !== undefined) {
+      if (mayHoldValues(value)) this.passed.push({ name: path, value });
+      return plural(bytes, 'byte');
+    }
     if (this.open.has(value)) return '(refers back to what holds it)';
     const known = this.known.get(value);
     if (known) {
@@ -83,7 +90,7 @@ class Walker {
     }
     checkLimit('nesting', this.open.add(value).size);
     const [visitsBefore, tensorsBefore] = [this.visits, this.tensors.length];
-    const rest = this.container(value, path);
+    const rest = this.container(value as Exclude<typeof value, PyBytes>, path);
     this.open.delete(value);
     if (this.tensors.length === tensorsBefore)
       this.known.set(value, { rest, visits: this.visits - visitsBefore });
@@ -98,10 +105,15 @@ class Walker {
   private container(value: Py[] | PyDict | PyObject, path: string): Rest {
     if (value instanceof PyObject) return this.object(value, path);
     if (isDict(value)) return this.dict(value, path);
+    const passedBefore = this.passed.length;
     const rests = value.map((item, index) =>
       this.visit(item, isPlain(item) ? path : childOf(path, String(index))),
     );
-
+    if (mayHoldValues(value)) {
+      // Rows of numbers are one thing, and not one for each row.
+      this.passed.length = passedBefore;
+      this.passed.push({ name: path, value });
+    }
     if (!rests.includes(undefined)) return rests as Detail[];
     return rests.every((rest) => rest === undefined)
       ? undefined
@@ -133,8 +145,8 @@ class Walker {
     }
     const { name, args, state, entries, items } = object;
     if (!args) return name;
+    if (name === PERSISTENT_ID) this.passed.push({ name: path, value: object });
     if (name === 'torch._utils._rebuild_sparse_tensor') return this.sparse(args, path);
-    if (name === '_codecs.encode') return plural(keyText(args[0] ?? '').length, 'byte');
     if (name.endsWith('multiarray._reconstruct')) return this.objectArray(listOf(state), path);
     const scalar = numpyScalarOf(object);
     if (scalar !== undefined) return scalar;
@@ -178,16 +190,23 @@ class Walker {
       this.spend(1 + (isDict(value) ? value.size : listOf(value).length));
     const isScript = className.startsWith('__torch__.');
     const transient = new Set(listOf(attributes.get('_non_persistent_buffers_set')));
+    const separator = this.moduleDepth++ === 0 ? '/' : '.';
+    const keep = (isKept: boolean, key: Py, value: Py): [Py, Py][] => {
+      if (!isKept && !isPlain(value))
+        this.passed.push({ name: childOf(path, keyText(key), separator), value, isAttribute: true });
+      return isKept ? [[key, value]] : [];
+    };
     const members = [...attributes].flatMap(([key, value]): [Py, Py][] => {
       if (key === '_parameters' || key === '_buffers' || key === '_modules')
-        return isDict(value) ? [...value].filter(([name]) => !transient.has(name)) : [];
+        return [...(isDict(value) ? value : [])].flatMap(([name, member]) => keep(!transient.has(name), name, member));
       const name = keyText(key);
       const isState =
         isScript && (nameOf(value).startsWith('__torch__.') || this.scriptState?.(className, name));
       const isSetting = (Array.isArray(value) ? value : [value]).every(isPlain) && name[0] !== '_';
-      return isState || isSetting || name === '_packed_params' ? [[key, value]] : [];
+      // A quantised module keeps its weights packed in such objects.
+      const isPacked = name === '_packed_params' || nameOf(value) === 'torch.ScriptObject';
+      return keep(isState || isSetting || isPacked, key, value);
     });
-    const separator = this.moduleDepth++ === 0 ? '/' : '.';
     const rest = this.dict(members, path, separator);
     this.moduleDepth--;
     return new Map([[CLASS_KEY, className], ...(rest ?? [])]);
@@ -197,9 +216,9 @@ class Walker {
 export function walk(
   root: Py,
   scriptState?: ScriptState,
-): { tensors: NamedTensor[]; details: DetailMap } {
+): { tensors: NamedTensor[]; details: DetailMap; passed: Passed[] } {
   const walker = new Walker(scriptState);
   const rest = walker.visit(root, '');
   const details = isDetailMap(rest) ? rest : new Map(rest === undefined ? [] : [['value', rest]]);
-  return { tensors: walker.tensors, details };
+  return { tensors: walker.tensors, details, passed: walker.passed };
 }

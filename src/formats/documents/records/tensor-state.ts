@@ -29,8 +29,8 @@ export function rawTensor(
 ): TensorDraft {
   const shape = checkedShape(sizes, name);
   const dtype = type.toLowerCase();
-  if (!isDType(dtype)) return { name, dtype, shape, role, values: unknownType(type) };
   if (isCut(data)) return { name, dtype, shape, role, values: cutOff() };
+  if (!isDType(dtype)) return { name, dtype, shape, role, values: unknownType(type) };
   const length = data instanceof Payload ? data.span.length : data.count;
   const needed = bytesFor(dtype, countOf(shape));
   const values =
