@@ -53,9 +53,9 @@ function describe(name: string, entry: Entry, origin: Origin, dataStart: number)
     const reason = `Its shape takes ${plural(needed, 'byte')}, and the header gives it ${formatCount(end - begin)}.`;
     return { name, dtype, shape, values: unreadable(reason) };
   }
-  const values =
-    isCut ? cutOff()
-      : denseValues(dtype, shape, { origin, offset: needed > 0 ? dataStart + begin : 0 });
+  const values = isCut
+    ? cutOff()
+    : denseValues(dtype, shape, { origin, offset: needed > 0 ? dataStart + begin : 0 });
   return { name, dtype, shape, values };
 }
 

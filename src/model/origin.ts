@@ -46,7 +46,13 @@ export interface ZerosOrigin extends OriginBase {
 }
 
 /** Where bytes lie, as plain data that any worker can turn into a `ByteSource`. */
-export type Origin = BlobOrigin | PathOrigin | UrlOrigin | InflatedOrigin | JoinedOrigin | ZerosOrigin;
+export type Origin =
+  | BlobOrigin
+  | PathOrigin
+  | UrlOrigin
+  | InflatedOrigin
+  | JoinedOrigin
+  | ZerosOrigin;
 
 export interface Span {
   readonly origin: Origin;

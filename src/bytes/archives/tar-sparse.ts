@@ -17,7 +17,7 @@ interface SparseMap {
 /** GNU's own form: in the header, and in as many further blocks as it takes. */
 export async function gnuSparseMap(header: Uint8Array, cursor: Cursor): Promise<SparseMap> {
   const runs: number[] = [];
-  for (let [block, at, end] = [header, 386, 482]; ; ) {
+  for (let [block, at, end] = [header, 386, 482]; ;) {
     for (; at < end && block[at] !== 0; at += 24)
       runs.push(numberIn(block, at), numberIn(block, at + 12));
     checkLimit('files', runs.length / 2);

@@ -52,9 +52,10 @@ function numbersIn(parts: readonly Numbers[], dtype: string): Detail[] {
 
 function tensorDetail(tensor: TensorProto): Detail {
   const dtype = typeNamed(tensor.type);
-  const values = countIn(tensor) > SHOWN_VALUES
-    ? []
-    : numbersIn(tensor.raw ?? tensor.floats ?? tensor.doubles ?? [], dtype);
+  const values =
+    countIn(tensor) > SHOWN_VALUES
+      ? []
+      : numbersIn(tensor.raw ?? tensor.floats ?? tensor.doubles ?? [], dtype);
   if (values.length !== countIn(tensor))
     return `${dtype} ${formatShape((tensor.dims ?? []).map(Number))}`;
   return tensor.dims ? values : (values[0] ?? null);

@@ -92,7 +92,8 @@ export class GraphBuilder {
     for (const one of this.functions) {
       this.prefix = `${nameIn(one)}/`;
       this.build({ nodes: one.nodes });
-      for (const attribute of one.defaults ?? []) this.storeAttribute(nameIn(attribute), attribute, true);
+      for (const attribute of one.defaults ?? [])
+        this.storeAttribute(nameIn(attribute), attribute, true);
     }
   }
 
@@ -141,7 +142,10 @@ export class GraphBuilder {
     return name;
   }
 
-  private storeSparse(name: string, { values: [values = {}] = [], indices: [indices = {}] = [] }: SparseTensor): string[] {
+  private storeSparse(
+    name: string,
+    { values: [values = {}] = [], indices: [indices = {}] = [] }: SparseTensor,
+  ): string[] {
     return [this.store(`${name}/indices`, indices), this.store(`${name}/values`, values)];
   }
 

@@ -38,7 +38,10 @@ export const open: Opener = async (source, context) => {
   const { message: model, missingBytes } = await readMessage(new Cursor(source, context), MODEL);
   const { functions = [], training = [] } = model;
   const graphs = [model.graph?.[0] ?? {}, ...functions];
-  checkLimit('nodes', graphs.reduce((sum, one) => sum + countNodes(one), 0));
+  checkLimit(
+    'nodes',
+    graphs.reduce((sum, one) => sum + countNodes(one), 0),
+  );
   const builder = new GraphBuilder(functions);
   const { graph, flow } = builder.build(model.graph?.[0] ?? {});
   builder.storeFunctions();
@@ -64,7 +67,11 @@ export const open: Opener = async (source, context) => {
     problems,
     unread: training
       .filter((part) => typeof part === 'object')
-      .map((span, at) => ({ name: `training_info/${at}`, what: 'a graph for training', origin: joinedOrigin([span]) })),
+      .map((span, at) => ({
+        name: `training_info/${at}`,
+        what: 'a graph for training',
+        origin: joinedOrigin([span]),
+      })),
     ...(await progressFrom(details, [], context.signal)),
   };
   if (missingBytes === 0) return { format: 'ONNX', checkpoints: [{ ...draft, graph, flow }] };

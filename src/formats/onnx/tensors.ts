@@ -102,7 +102,8 @@ class Describer {
     if (external && !this.files.has(file)) this.files.set(file, this.context.sibling(file));
     // Of a type that is not decoded, only the model's own word gives the length.
     const [raw] = proto.raw ?? [];
-    const stated = raw !== undefined && isRun(raw) ? raw.length : Number(external?.get('length') ?? 0);
+    const stated =
+      raw !== undefined && isRun(raw) ? raw.length : Number(external?.get('length') ?? 0);
     const length = isDType(dtype) ? bytesFor(dtype, countOf(shape)) : stated;
     const placed = (span: Span | undefined): TensorDraft => {
       if (!span && this.isCut) return as(cutOff());

@@ -127,9 +127,10 @@ const checkpoint = v.object({
   compilation: v.optional(parts.compilation),
   entry: v.optional(parts.entry),
   details: parts.details,
+  unread: v.optional(v.array(v.object({ name: text, what: text }))),
   problems: v.array(
     v.object({
-      kind: v.picklist(['truncated', 'missing-shard', 'extra-bytes']),
+      kind: v.picklist(['truncated', 'missing-shard']),
       message: text,
       tensor: v.optional(text),
     }),

@@ -46,8 +46,9 @@ async function valuesOf(tensor) {
 function described({ catalog }) {
   const plain = (_, value) =>
     value instanceof Map ? [...value] : typeof value === 'bigint' ? `${value}` : value;
-  const checkpoints = checkpointsOf(catalog).map(({ tensors, ...rest }) => ({
+  const checkpoints = checkpointsOf(catalog).map(({ tensors, unread, ...rest }) => ({
     ...rest,
+    unread: unread?.map(({ name, what }) => ({ name, what })),
     tensors: tensors.map(
       ({ id: _id, values: _values, statistics: _statistics, portrait: _portrait, ...tensor }) =>
         tensor,

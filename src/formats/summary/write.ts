@@ -155,8 +155,9 @@ export function writeSummary(parts: SummaryParts): Uint8Array<ArrayBuffer> {
   const writer = new Writer(parts);
   const runs = catalog.runs.map(({ name, checkpoints }) => ({
     name,
-    checkpoints: checkpoints.map(({ tensors, ...rest }) => ({
+    checkpoints: checkpoints.map(({ tensors, unread, ...rest }) => ({
       ...(withEntries(rest) as object),
+      ...(unread && { unread: unread.map(({ name, what }) => ({ name, what })) }),
       tensors: tensors.map((tensor) => writer.tensor(tensor)),
     })),
   }));

@@ -75,7 +75,11 @@ class Exported {
   }
 }
 
-function draftOf(program: Detail | undefined, tensors: TensorDraft[], unread: Unread[]): CheckpointDraft {
+function draftOf(
+  program: Detail | undefined,
+  tensors: TensorDraft[],
+  unread: Unread[],
+): CheckpointDraft {
   const module = at(program, 'graph_module');
   const placeholders = placeholdersOf(at(module, 'signature'));
   const stored = new Set(tensors.map(({ name }) => name));
@@ -106,7 +110,11 @@ export async function openExported(zip: Zip, context: OpenContext): Promise<Cont
       ...(await archive.payload(model, 'weights')),
       ...(await archive.payload(model, 'constants')),
     ];
-    const draft = draftOf(await archive.json(`models/${model}.json`), tensors, archive.takeUnread());
+    const draft = draftOf(
+      await archive.json(`models/${model}.json`),
+      tensors,
+      archive.takeUnread(),
+    );
     checkpoints.push(models.length > 1 ? { ...draft, label: model } : draft);
   }
   if (checkpoints.length === 0) {

@@ -31,7 +31,8 @@ const MOST_AXES = 6;
 /** How many numbers a list of lists has, by its first row; 0 unless that has a fraction. */
 function fractionsIn(list: readonly Py[], depth = 1): number {
   const [first] = list;
-  if (Array.isArray(first)) return depth < MOST_AXES ? list.length * fractionsIn(first, depth + 1) : 0;
+  if (Array.isArray(first))
+    return depth < MOST_AXES ? list.length * fractionsIn(first, depth + 1) : 0;
   const isNumbers = typeof first === 'number' && list.every((item) => typeof item === 'number');
   return isNumbers && !list.every(Number.isInteger) ? list.length : 0;
 }
@@ -54,7 +55,9 @@ function storagesWithin(value: Py, name: string, seen: Set<unknown>): (string | 
     if (typeof next !== 'object' || seen.has(next)) continue;
     seen.add(next);
     const storage =
-      next instanceof PyObject ? (storageOf(next)?.key ?? pickledTensorOf(next, name)?.storage) : undefined;
+      next instanceof PyObject
+        ? (storageOf(next)?.key ?? pickledTensorOf(next, name)?.storage)
+        : undefined;
     if (storage === undefined) for (const child of childrenOf(next)) waiting.push(child);
     else if (!seen.has(storage)) {
       seen.add(storage);
@@ -85,15 +88,24 @@ export async function unreadAmong(
       const what = `${plural(held.length, 'tensor')} that state_dict() leaves out`;
       if (held.length > 0) unread.push({ name, what, origin: joinedOrigin(spans) });
     } else if (Array.isArray(value)) {
-      const numbers = Float64Array.from((value as unknown[]).flat(MOST_AXES), (item) => (typeof item === 'number' ? item : NaN));
+      const numbers = Float64Array.from((value as unknown[]).flat(MOST_AXES), (item) =>
+        typeof item === 'number' ? item : NaN,
+      );
       const what = `a list of ${plural(numbers.length, 'number')}`;
       unread.push({ name, what, origin: blobOrigin(new Blob([numbers])) });
     } else {
-      checkLimit('decompressedBytes', (copied += value instanceof PyObject ? (byteCountOf(value) ?? 0) : 0));
+      checkLimit(
+        'decompressedBytes',
+        (copied += value instanceof PyObject ? (byteCountOf(value) ?? 0) : 0),
+      );
       const span = spanOf(value);
       unread.push(
         span
-          ? { name, what: `${plural(span.length, 'byte')} of no known type`, origin: joinedOrigin([span]) }
+          ? {
+              name,
+              what: `${plural(span.length, 'byte')} of no known type`,
+              origin: joinedOrigin([span]),
+            }
           : { name, what: 'an object that is stored outside the pickle' },
       );
     }

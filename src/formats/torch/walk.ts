@@ -13,7 +13,13 @@ import {
 import { isDetailMap, type Detail, type DetailMap } from '../../model/detail';
 import { checkLimit } from '../../model/limits';
 import { formatShape, plural } from '../../model/wording';
-import { byteCountOf, numpyScalarOf, pickledTensorOf, unwrapped, type PickledTensor } from './pickled-tensors';
+import {
+  byteCountOf,
+  numpyScalarOf,
+  pickledTensorOf,
+  unwrapped,
+  type PickledTensor,
+} from './pickled-tensors';
 import { mayHoldValues, type Passed } from './unread';
 
 export interface NamedTensor extends PickledTensor {
@@ -193,12 +199,18 @@ class Walker {
     const separator = this.moduleDepth++ === 0 ? '/' : '.';
     const keep = (isKept: boolean, key: Py, value: Py): [Py, Py][] => {
       if (!isKept && !isPlain(value))
-        this.passed.push({ name: childOf(path, keyText(key), separator), value, isAttribute: true });
+        this.passed.push({
+          name: childOf(path, keyText(key), separator),
+          value,
+          isAttribute: true,
+        });
       return isKept ? [[key, value]] : [];
     };
     const members = [...attributes].flatMap(([key, value]): [Py, Py][] => {
       if (key === '_parameters' || key === '_buffers' || key === '_modules')
-        return [...(isDict(value) ? value : [])].flatMap(([name, member]) => keep(!transient.has(name), name, member));
+        return [...(isDict(value) ? value : [])].flatMap(([name, member]) =>
+          keep(!transient.has(name), name, member),
+        );
       const name = keyText(key);
       const isState =
         isScript && (nameOf(value).startsWith('__torch__.') || this.scriptState?.(className, name));
