@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 import { assemblyScript } from './scripts/assemblyscript-plugin.ts';
 import { manual } from './scripts/manual-plugin.ts';
 import { contentSecurityPolicy, firstLoadBudget } from './scripts/page-plugins.ts';
+import { WHEEL_FILE, wheelOnDemand } from './scripts/wheel.ts';
 
 const exampleFiles = readdirSync('public/examples', { recursive: true, encoding: 'utf8' })
   .filter((path) => statSync(`public/examples/${path}`).isFile())
@@ -11,10 +12,12 @@ const exampleFiles = readdirSync('public/examples', { recursive: true, encoding:
 
 export default defineConfig(({ isSsrBuild }) => ({
   base: './',
-  define: { EXAMPLE_FILES: JSON.stringify(exampleFiles) },
+  define: { EXAMPLE_FILES: JSON.stringify(exampleFiles), WHEEL_FILE: JSON.stringify(WHEEL_FILE) },
   plugins: [
     assemblyScript(),
-    ...(isSsrBuild ? [] : [react(), contentSecurityPolicy(), firstLoadBudget(), manual()]),
+    ...(isSsrBuild
+      ? []
+      : [react(), contentSecurityPolicy(), firstLoadBudget(), manual(), wheelOnDemand()]),
   ],
   worker: { format: 'es', plugins: () => [assemblyScript()] },
   // The command is bundled whole, so the installed package needs no dependencies.

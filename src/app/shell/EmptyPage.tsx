@@ -12,6 +12,9 @@ import styles from './EmptyPage.module.css';
 import { EXAMPLES, hasExamples, openExample, RUST_EXAMPLES, type Example } from './examples';
 import { pickFiles, pickFolder } from './FileIntake';
 
+/** Set by the build. */
+declare const WHEEL_FILE: string;
+
 const FORMATS = [
   ['PyTorch', '.pt, .bin, .ckpt, TorchScript, .pt2, distributed checkpoints'],
   ['Hugging Face', 'safetensors, shards, Trainer folders, LoRA adapters'],
@@ -135,8 +138,8 @@ export function EmptyPage(): ReactNode {
         </section>
         <p className={styles.more}>
           To see how far a PyTorch pass got, <a href={manualUrl('recorder')}>record it</a> with{' '}
-          <a href="ckptscope_recorder.py" download>
-            one Python file
+          <a href={WHEEL_FILE} download>
+            the Python package
           </a>
           . The <a href={manualUrl('README')}>manual</a> has the rest.
         </p>

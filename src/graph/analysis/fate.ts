@@ -2,7 +2,7 @@
 import { tensorNamed, type Checkpoint } from '../../model/checkpoint';
 import type { Graph } from '../../model/graph';
 import { edgesAt } from './adjacency';
-import type { Spot } from './health';
+import type { Spot } from './spot';
 import { carriedBy, topologyOf } from './topology';
 
 /**

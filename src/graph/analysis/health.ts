@@ -7,33 +7,14 @@ import {
   type Measurements,
   type Statistics,
 } from '../../model/measurements';
-import { hasValues, type Tensor } from '../../model/tensor';
+import { hasValues } from '../../model/tensor';
 import { edgesAt } from './adjacency';
 import { fatesOf, gravityOf, type Fate } from './fate';
 import { whenMeasured } from './memo';
+import type { Blemish, Measured, Spot } from './spot';
 import { carriedBy, isGiven, topologyOf } from './topology';
 
-export interface Measured {
-  readonly tensor: Tensor;
-  readonly statistics: Statistics;
-}
-
-export interface Blemish extends Measured {
-  /** The node that gave it; none for a weight that is read without an edge. */
-  readonly node?: number;
-}
-
-/** A node with a result that is not finite. */
-export interface Spot extends Blemish {
-  readonly node: number;
-  readonly mask: boolean;
-  /** Its stored inputs that are not finite. */
-  readonly inputs: readonly Blemish[];
-  /** `unstored`: an input's values are unknown for good. `pending`: until the scan reaches them. */
-  readonly gap: 'unstored' | 'pending' | null;
-  /** An earlier faulty node that reaches it through results that are not stored. */
-  readonly suspect?: number;
-}
+export type { Spot };
 
 export interface Health {
   /** By node, in running order. */

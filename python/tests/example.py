@@ -1,4 +1,4 @@
-"""Writes the example of the empty page: PYTHONPATH=public python test/recorder/example.py FILE
+"""Writes the example of the empty page: PYTHONPATH=python python python/tests/example.py FILE
 
 A prompt is padded on the left. Under the causal mask, the padding's own rows have nothing to attend
 to, so their softmax is NaN, and a check before the output projection raises.

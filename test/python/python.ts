@@ -8,7 +8,7 @@ export const python = (...args: string[]) =>
   spawnSync(PYTHON, args, {
     cwd: ROOT,
     encoding: 'utf8',
-    env: { ...process.env, PYTHONPATH: join(ROOT, 'public') },
+    env: { ...process.env, PYTHONPATH: join(ROOT, 'python') },
   });
 
 /** Whether Python has these modules. If not, says that `part` is skipped. */

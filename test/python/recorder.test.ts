@@ -83,7 +83,7 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
 
     beforeAll(() => {
       folder = mkdtempSync(join(tmpdir(), 'ckptscope-recorder-'));
-      const { status, stdout, stderr } = python('test/recorder/scenarios.py', folder);
+      const { status, stdout, stderr } = python('python/tests/scenarios.py', folder);
       if (status !== 0) throw new Error(stderr);
       outcomes = JSON.parse(stdout);
       logged = stderr;
@@ -308,7 +308,7 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
 
     test("the example's script still makes the example", () => {
       const path = join(folder, 'example.msgpack');
-      expect(python('test/recorder/example.py', path).status).toBe(0);
+      expect(python('python/tests/example.py', path).status).toBe(0);
       expectExample(path);
     });
   },

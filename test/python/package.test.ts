@@ -6,16 +6,22 @@ function expectClean(...args: string[]) {
   expect(status, stdout + stderr).toBe(0);
 }
 
-describe("the recorder's source", () => {
-  test.runIf(hasModules("the recorder's format and lint checks", 'ruff'))('passes ruff', () => {
+describe('the Python package', () => {
+  test.runIf(hasModules("Python's format and lint checks", 'ruff'))('passes ruff', () => {
     expectClean('ruff', 'format', '--check');
     expectClean('ruff', 'check');
   });
 
   // With a cold cache, mypy reads all of PyTorch.
-  test.runIf(hasModules("the recorder's type check", 'mypy', 'torch'))(
+  test.runIf(hasModules("Python's type check", 'mypy', 'torch'))(
     'passes mypy --strict',
     () => expectClean('mypy'),
+    600_000,
+  );
+
+  test.runIf(hasModules('the tests of the Python package', 'pytest', 'torch', 'msgpack'))(
+    'passes pytest',
+    () => expectClean('pytest', '--quiet', 'python'),
     600_000,
   );
 });
