@@ -74,9 +74,9 @@ test('statistics and deltas match a plain reference, in every dtype, layout and 
         if (at === 0) continue;
         const moved = deltaOf(measured, chain[at - 1].tensor, tensor);
         const wanted = referenceDelta(chain[at - 1].expected, expected);
-        if (!types.slice(at - 1, at + 1).every((dtype) => dtype.startsWith('c'))) {
-          expect(moved.changedElements).toBe(wanted.changedElements);
-        }
+        // The reference knows complex values by their magnitudes only.
+        if (types.slice(at - 1, at + 1).some((dtype) => dtype.startsWith('c'))) continue;
+        expect(moved.changedElements).toBe(wanted.changedElements);
         if (wanted.maxAbs === Infinity) continue;
         for (const key of ['maxAbs', 'distance', 'normBefore']) expectNear(moved[key], wanted[key]);
         expectNear(moved.cosine, wanted.cosine, 1e-11);
@@ -127,7 +127,9 @@ describe('precision', () => {
     const [c, d] = [1, -1].map((sign) =>
       storedTensor('c64', [2], Float32Array.of(3, 4 * sign, 1, 0)),
     );
-    expect(await delta(c, d)).toMatchObject({ changedElements: 1, maxAbs: 0 });
+    expect(await delta(c, d)).toMatchObject({ changedElements: 1, maxAbs: 8 });
+    expectNear((await delta(c, d)).relL2, 8 / Math.sqrt(26));
+    expectNear((await delta(c, d)).cosine, -6 / 26);
   });
 });
 

@@ -1,7 +1,7 @@
 import type { Reading } from '../measure/scan/batch';
-import { batchesOf, type Share } from '../measure/scan/batches';
+import { batchesOf, type ScheduledPart } from '../measure/scan/batches';
 import { plan } from '../measure/scan/plan';
-import { TOO_MANY_REPEATS, type Strand } from '../measure/scan/strands';
+import { TOO_MANY_REPEATS, type ScanTask } from '../measure/scan/tasks';
 import { isLongScan, triage } from '../measure/scan/triage';
 import type { Run } from '../model/checkpoint';
 import { isCancelled, toScopeError } from '../model/errors';
@@ -56,8 +56,8 @@ export class Scanner {
   }
 
   private async scanAll(chains: readonly Chain[], runs: readonly Run[], pass: Pass): Promise<void> {
-    const strands = await this.plan(chains, pass);
-    for (const run of isLongScan(strands) ? runs : []) {
+    const tasks = await this.plan(chains, pass);
+    for (const run of isLongScan(tasks) ? runs : []) {
       for (const tensors of triage(run, chains, this.store.current)) {
         await this.measureAll(
           tensors.map((tensor) => [tensor]),
@@ -65,15 +65,15 @@ export class Scanner {
         );
       }
     }
-    await this.work(strands, pass);
+    await this.work(tasks, pass);
   }
 
   private async measureAll(chains: readonly Chain[], pass: Pass): Promise<void> {
     await this.work(await this.plan(chains, pass), pass);
   }
 
-  private async plan(chains: readonly Chain[], { signal, progress }: Pass): Promise<Strand[]> {
-    const strands = await plan(
+  private async plan(chains: readonly Chain[], { signal, progress }: Pass): Promise<ScanTask[]> {
+    const tasks = await plan(
       chains,
       this.store.current,
       (tensor) => {
@@ -82,44 +82,46 @@ export class Scanner {
       },
       yielder(PLANNING_MS, signal),
     );
-    for (const { bytes } of strands) progress.totalBytes += bytes;
-    return strands;
+    for (const { bytes } of tasks) progress.totalBytes += bytes;
+    return tasks;
   }
 
-  private async work(strands: readonly Strand[], pass: Pass): Promise<void> {
+  private async work(tasks: readonly ScanTask[], pass: Pass): Promise<void> {
     const { width } = this.pool;
-    const batches = batchesOf(strands, this.store.tables, width);
+    const batches = batchesOf(tasks, this.store.tables, width);
     const yieldIfDue = yielder(PLANNING_MS, pass.signal);
     const feed = async (): Promise<void> => {
-      for (const shares of batches) {
-        await this.runBatch(shares, pass);
+      for (const batch of batches) {
+        await this.runBatch(batch, pass);
         await yieldIfDue();
       }
     };
     await Promise.all(Array.from({ length: width }, feed));
   }
 
-  private async runBatch(shares: readonly Share[], pass: Pass): Promise<void> {
+  private async runBatch(batch: readonly ScheduledPart[], pass: Pass): Promise<void> {
     const { lane, signal, progress } = pass;
     // A job that is run again, after its worker died, repeats readings. A part's come in order.
-    const taken = shares.map(() => 0);
+    const taken = batch.map(() => 0);
     const take = (readings: readonly Reading[]): void => {
       for (const reading of readings) {
-        if (reading.link < taken[reading.part]!) continue;
-        taken[reading.part] = reading.link + 1;
-        const { tally, order, part, bytes } = shares[reading.part]!;
-        tally.add(order, part.count, reading);
-        progress.doneBytes += bytes / part.links.length;
+        if (reading.input < taken[reading.part]!) continue;
+        taken[reading.part] = reading.input + 1;
+        const { results, order, part, bytes } = batch[reading.part]!;
+        results.add(order, part.count, reading);
+        progress.doneBytes += bytes / part.inputs.length;
       }
       this.onChange();
     };
-    const parts = shares.map(({ part }) => part);
+    const parts = batch.map(({ part }) => part);
     try {
       take(await this.pool.run('scan.batch', parts, { lane, signal, onUpdate: take }));
     } catch (error) {
       if (isCancelled(error)) throw error;
       const failure = toScopeError(error).message;
-      take(parts.flatMap(({ links }, part) => links.map((_, link) => ({ part, link, failure }))));
+      take(
+        parts.flatMap(({ inputs }, part) => inputs.map((_, input) => ({ part, input, failure }))),
+      );
     }
   }
 }

@@ -62,6 +62,34 @@ export function isFloating(name: string): boolean {
   return isDType(name) && DTYPES[name].kind === 'float';
 }
 
+/** Rounding to a type moves a value by at most `relative` of the power of two below it, or `absolute`. */
+export interface Precision {
+  readonly relative: number;
+  readonly absolute: number;
+}
+
+const float = (significandBits: number, leastExponent: number): Precision => ({
+  relative: 2 ** -significandBits,
+  absolute: 2 ** (leastExponent - significandBits),
+});
+
+const PRECISIONS: Partial<Record<DType, Precision>> = {
+  f8e4m3: float(4, -6),
+  f8e5m2: float(3, -14),
+  f8e4m3fnuz: float(4, -7),
+  f8e5m2fnuz: float(3, -15),
+  f16: float(11, -14),
+  bf16: float(8, -126),
+  f32: float(24, -126),
+  f64: float(53, -1022),
+  c64: float(24, -126),
+  c128: float(53, -1022),
+};
+
+/** Nought for types that are not floating. */
+export const precisionOf = (dtype: string): Precision =>
+  (isDType(dtype) && PRECISIONS[dtype]) || { relative: 0, absolute: 0 };
+
 export function bytesFor(dtype: DType, values: number): number {
   const { blockValues, blockBytes } = DTYPES[dtype];
   return Math.ceil(values / blockValues) * blockBytes;

@@ -2,38 +2,53 @@
 import type { DType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
 import type { Origin } from '../../model/origin';
-import type { Box } from '../../model/tensor';
 import type { Readable } from '../../values/layout';
 import type { Moments } from './moments';
 import type { Movement } from './movement';
+import type { Peaks } from './outliers';
+import type { Region } from './region';
+import type { RowSums } from './rows';
+import type { PartZeros } from './zero-runs';
 
 /** Little-endian values that lie one after another. */
-export interface Stretch {
+export interface Contiguous {
   readonly origin: Origin;
   readonly offset: number;
   readonly dtype: DType;
 }
 
-/** One tensor's share of a part. */
-export type Link = (Stretch | { readonly tensor: Readable; readonly box: Box }) & {
+/** Where one tensor's values for a part are read: its own bytes, or the part's box of `tensor`. */
+export type PartInput = (Contiguous | { readonly tensor: Readable }) & {
   /** Whether its statistics are wanted, or only its values, for the deltas. */
   readonly measured: boolean;
-  /** True where the tensor's head is this link's first values; else a tensor to read it from. */
+  /** True where the tensor's head is this input's first values; else a tensor to read it from. */
   readonly head: boolean | Readable;
+  /** The dtypes of the input before and of this one, where they differ. */
+  readonly rounding?: readonly [before: string, after: string];
 };
 
-/** The same `count` positions of tensors that follow one another in a run. */
-export interface Part {
+/** The same positions of tensors that follow one another in a run. */
+export interface Part extends Region {
   readonly count: number;
-  readonly links: readonly Link[];
+  readonly inputs: readonly PartInput[];
+}
+
+/** What one part adds to a tensor's statistics. */
+export interface PartStatistics {
+  readonly moments: Moments;
+  readonly head?: readonly Exact[];
+  /** Zero at the positions that lie in other parts. */
+  readonly sample: Float32Array;
+  readonly zeros: PartZeros;
+  readonly peaks: Peaks;
 }
 
 export interface Reading {
   readonly part: number;
-  readonly link: number;
-  readonly moments?: Moments;
-  readonly head?: readonly Exact[];
-  /** From the link before, where that could be read. */
+  readonly input: number;
+  readonly statistics?: PartStatistics;
+  /** From the input before, where that could be read. */
   readonly movement?: Movement;
+  readonly rows?: RowSums;
   readonly failure?: string;
 }

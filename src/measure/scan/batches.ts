@@ -1,13 +1,13 @@
-// Cuts strands into parts of bounded size, and packs those into batches for the workers.
+// Cuts tasks into parts of bounded size, and packs those into batches for the workers.
 import { clamp } from '../../model/clamp';
 import { bytesFor } from '../../model/dtypes';
 import { deltaOf, statisticsOf } from '../../model/measurements';
 import { countOf, type Box, type Shape } from '../../model/tensor';
 import { wholeOf, windowsOf } from '../../values/boxes';
-import type { Link, Part } from './batch';
-import { bytesPerValue, type Strand } from './strands';
-import { stretchOf } from './stretch';
-import { Tally, type Ledger } from './tally';
+import type { PartInput, Part } from './batch';
+import { bytesPerValue, type ScanTask } from './tasks';
+import { contiguousOf } from './contiguous';
+import { TaskResults, type WritableMeasurements } from './results';
 
 const MiB = 2 ** 20;
 
@@ -23,12 +23,12 @@ const BATCH_BYTES = { least: 4 * MiB, most: 512 * MiB };
  */
 const HELD_BYTES = { inAll: 80 * MiB, least: 16 * MiB, most: 40 * MiB };
 /** Keeps the main thread's share of a batch, building and sending it, short. */
-const BATCH_LINKS = 8192;
+const BATCH_INPUTS = 8192;
 
-export interface Share {
+export interface ScheduledPart {
   readonly part: Part;
-  readonly tally: Tally;
-  /** Its place among the parts of its strand. */
+  readonly results: TaskResults;
+  /** Its place among the parts of its task. */
   readonly order: number;
   readonly bytes: number;
 }
@@ -55,65 +55,70 @@ function boxesOf(shape: Shape, isMixed: boolean): Iterable<Box> {
   return isMixed ? tilesOf(wholeOf(shape)) : windowsOf(wholeOf(shape), PART_VALUES);
 }
 
-/** A view may have measured a strand since it was planned. */
-const isKnown = ({ chains }: Strand, ledger: Ledger): boolean =>
+/** A view may have measured a task since it was planned. */
+const isKnown = ({ chains }: ScanTask, known: WritableMeasurements): boolean =>
   chains.every((chain) =>
     chain.every(
       (tensor, at) =>
-        statisticsOf(ledger, tensor) && (at === 0 || deltaOf(ledger, chain[at - 1]!, tensor)),
+        statisticsOf(known, tensor) && (at === 0 || deltaOf(known, chain[at - 1]!, tensor)),
     ),
   );
 
-function* sharesOf(strand: Strand, ledger: Ledger): Generator<Share> {
-  const { chains, sources, isMixed } = strand;
+function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<ScheduledPart> {
+  const { chains, sources, axes, isMixed } = task;
   const { shape } = sources[0]!;
   const isTiled = isMixed && countOf(shape) > PART_VALUES;
   const wanted = sources.map(
-    (_, at) => strand.measured && chains.some((chain) => !statisticsOf(ledger, chain[at]!)),
+    (_, at) => task.measured && chains.some((chain) => !statisticsOf(known, chain[at]!)),
   );
-  const stretches = sources.map((source) => (isTiled ? null : stretchOf(source)));
-  const tally = new Tally(strand, ledger);
+  const places = sources.map((source) => (isTiled ? null : contiguousOf(source)));
+  const results = new TaskResults(task, known);
   let order = 0;
   let position = 0;
   for (const box of boxesOf(shape, isMixed)) {
-    if (isKnown(strand, ledger) || tally.isHopeless) return;
-    const links = sources.map((source, at): Link => {
-      const [tensor, measured, stretch] = [chains[0][at]!, wanted[at]!, stretches[at]];
+    if (isKnown(task, known) || results.isHopeless) return;
+    const inputs = sources.map((source, at): PartInput => {
+      const [tensor, measured, place] = [chains[0][at]!, wanted[at]!, places[at]];
       const head = measured && order === 0 && (source === tensor && !isTiled ? true : tensor);
-      if (!stretch) return { tensor: { shape, values: source.values }, box, measured, head };
-      const { origin, dtype } = stretch;
-      return { origin, offset: stretch.offset + bytesFor(dtype, position), dtype, measured, head };
+      const dtypeBefore = chains[0][at - 1]?.dtype ?? tensor.dtype;
+      const rounding =
+        dtypeBefore === tensor.dtype ? undefined : ([dtypeBefore, tensor.dtype] as const);
+      if (!place) return { tensor: { shape, values: source.values }, measured, head, rounding };
+      const { origin, dtype } = place;
+      const offset = place.offset + bytesFor(dtype, position);
+      return { origin, offset, dtype, measured, head, rounding };
     });
     const count = countOf(box.shape);
-    const bytes = count && (strand.bytes * count) / countOf(shape);
-    yield { part: { count, links }, tally, order: order++, bytes };
+    const bytes = count && (task.bytes * count) / countOf(shape);
+    const part = { shape: chains[0][0]!.shape, axes, box, count, inputs };
+    yield { part, results, order: order++, bytes };
     position += count;
   }
 }
 
 /** Made as they are asked for, so that what was measured meanwhile is left out. */
 export function* batchesOf(
-  strands: readonly Strand[],
-  ledger: Ledger,
+  tasks: readonly ScanTask[],
+  known: WritableMeasurements,
   workers: number,
-): Generator<Share[]> {
-  let left = strands.reduce((sum, strand) => sum + strand.bytes, 0);
+): Generator<ScheduledPart[]> {
+  let left = tasks.reduce((sum, task) => sum + task.bytes, 0);
   const mayHold = clamp(HELD_BYTES.inAll / workers, HELD_BYTES.least, HELD_BYTES.most);
-  let batch: Share[] = [];
-  let [bytes, held, links] = [0, 0, 0];
-  for (const strand of strands) {
-    const [chain] = strand.chains;
-    for (const share of sharesOf(strand, ledger)) {
-      batch.push(share);
-      bytes += share.bytes;
-      links += chain.length;
-      if (chain.length > 1) held += share.part.count * Math.max(2, bytesPerValue(chain[0]!));
+  let batch: ScheduledPart[] = [];
+  let [bytes, held, inputs] = [0, 0, 0];
+  for (const task of tasks) {
+    const [chain] = task.chains;
+    for (const scheduled of partsOf(task, known)) {
+      batch.push(scheduled);
+      bytes += scheduled.bytes;
+      inputs += chain.length;
+      if (chain.length > 1) held += scheduled.part.count * Math.max(2, bytesPerValue(chain[0]!));
       const fair = clamp(left / workers / 2, BATCH_BYTES.least, BATCH_BYTES.most);
-      if (bytes < fair && held < mayHold && links < BATCH_LINKS) continue;
+      if (bytes < fair && held < mayHold && inputs < BATCH_INPUTS) continue;
       yield batch;
       left -= bytes;
       batch = [];
-      [bytes, held, links] = [0, 0, 0];
+      [bytes, held, inputs] = [0, 0, 0];
     }
   }
   if (batch.length > 0) yield batch;

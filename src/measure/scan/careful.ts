@@ -6,7 +6,8 @@ import type { Decoded, Floats } from '../../values/decode';
 import { noMoments, type Moments } from './moments';
 import { noMovement, type Movement } from './movement';
 
-const NO_RESIDUES = new Float64Array(BLOCK_VALUES);
+/** Long enough for both parts of complex values. */
+const NO_RESIDUES = new Float64Array(2 * BLOCK_VALUES);
 
 /** A power of two that brings `largest` near 1. */
 const scaleFor = (largest: number): number =>

@@ -14,6 +14,8 @@ export interface Movement {
   rmsAfter: number;
   /** 0 where either side is all zeros. */
   cosine: number;
+  /** Whether rounding explains every difference so far. */
+  isRounding?: boolean;
 }
 
 export const noMovement = (): Movement => ({
@@ -55,5 +57,6 @@ export function deltaFrom(movement: Movement): Delta {
     cosine: rmsBefore > 0 && rmsAfter > 0 ? cosine : null,
     distance: rmsStep * Math.sqrt(count),
     normBefore: rmsBefore * Math.sqrt(count),
+    ...(changed > 0 && { relation: movement.isRounding ? 'rounding' : 'changed' }),
   };
 }

@@ -1,6 +1,6 @@
 import type { Chain, Measurements } from '../../model/measurements';
 import type { Tensor } from '../../model/tensor';
-import { areTied, unknownStrands, type Strand } from './strands';
+import { areTied, unknownTasks, type ScanTask } from './tasks';
 
 /** Looking at the clock costs more than planning one tensor. */
 const TENSORS_PER_YIELD = 256;
@@ -9,7 +9,7 @@ const TENSORS_PER_YIELD = 256;
 const TIES_TRIED = 8;
 
 /**
- * The strands for all that is unknown, in the order of their bytes, so that neighbours share a read.
+ * The tasks for all that is unknown, in the order of their bytes, so that neighbours share a read.
  * `yieldIfDue` is awaited often.
  */
 export async function plan(
@@ -17,32 +17,32 @@ export async function plan(
   known: Measurements,
   refuse: (tensor: Tensor) => void,
   yieldIfDue: () => Promise<void>,
-): Promise<Strand[]> {
-  const origins = new Map<string | undefined, Map<number, Strand[]>>();
-  function file(strand: Strand): void {
-    const id = strand.place?.origin.id;
-    const offset = strand.place?.offset ?? 0;
+): Promise<ScanTask[]> {
+  const origins = new Map<string | undefined, Map<number, ScanTask[]>>();
+  function file(task: ScanTask): void {
+    const id = task.place?.origin.id;
+    const offset = task.place?.offset ?? 0;
     if (!origins.has(id)) origins.set(id, new Map());
     const peers = origins.get(id)!.get(offset);
-    const twin = peers?.slice(-TIES_TRIED).find((peer) => areTied(peer, strand));
-    if (twin) twin.chains.push(strand.chains[0]);
-    else if (peers) peers.push(strand);
-    else origins.get(id)!.set(offset, [strand]);
+    const twin = peers?.slice(-TIES_TRIED).find((peer) => areTied(peer, task));
+    if (twin) twin.chains.push(task.chains[0]);
+    else if (peers) peers.push(task);
+    else origins.get(id)!.set(offset, [task]);
   }
 
   let unbroken = 0;
   for (const chain of chains) {
-    for (const strand of unknownStrands(chain, known, refuse)) file(strand);
+    for (const task of unknownTasks(chain, known, refuse)) file(task);
     if ((unbroken += chain.length) < TENSORS_PER_YIELD) continue;
     unbroken = 0;
     await yieldIfDue();
   }
-  const ordered: Strand[] = [];
+  const ordered: ScanTask[] = [];
   for (const byOffset of origins.values()) {
     await yieldIfDue();
     // A typed array sorts without calling back, which is many times faster.
     for (const offset of Float64Array.from(byOffset.keys()).sort()) {
-      for (const strand of byOffset.get(offset)!) ordered.push(strand);
+      for (const task of byOffset.get(offset)!) ordered.push(task);
       if (ordered.length % TENSORS_PER_YIELD === 0) await yieldIfDue();
     }
   }

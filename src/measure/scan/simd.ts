@@ -3,13 +3,23 @@ import { BLOCK_VALUES } from '../../values/blocks';
 import { lazyWasm } from '../../values/wasm';
 import type { Widening } from '../../values/widen';
 import binary from './assembly/kernels?wasm';
+import type { KernelType } from './block';
 import type { Moments } from './moments';
 import { noMovement, type Movement } from './movement';
+import { SHORTEST_SEGMENT, type Segments } from './rows';
 
 interface Kernels extends Widening {
   results(): number;
-  sumsOfF32(at: number, count: number): void;
-  sumsOfHalves(at: number, count: number, isF16: boolean): void;
+  sums(type: number, at: number, count: number, first: number, length: number, out: number): void;
+  steps(
+    type: number,
+    a: number,
+    b: number,
+    count: number,
+    first: number,
+    length: number,
+    out: number,
+  ): void;
   sumsOfFinite(at: number, count: number, centre: number): void;
   sumsOfPair(a: number, b: number, count: number): void;
   clearNonFinite(a: number, b: number, count: number): void;
@@ -17,20 +27,36 @@ interface Kernels extends Widening {
 
 /** At most `BLOCK_VALUES` values. */
 export interface Narrow {
-  readonly dtype: 'f32' | 'f16' | 'bf16';
+  readonly dtype: KernelType;
   readonly bytes: Uint8Array;
 }
 
-/** The kernels take a multiple of this many values. */
+/** As `assembly/stored.ts` numbers them. */
+const TYPES = { f32: 0, f16: 1, bf16: 2 };
+
+/** The kernels for values that are not all finite take a multiple of this many values. */
 const LANES = 8;
 
 /** A variance below this share of the mean's square has lost digits, so it is summed again. */
 const CANCELLING = 1e-3;
 
-const SLOT_BYTES = BLOCK_VALUES * 4;
-const [FIRST, SECOND, HALVES] = [0, SLOT_BYTES, 2 * SLOT_BYTES];
+/** Where two sums of squares are further apart, a·b no longer follows from them and the distance. */
+const LOPSIDED = 1e4;
 
-const kernels = lazyWasm<Kernels>(binary, 3 * SLOT_BYTES);
+const SLOT_BYTES = BLOCK_VALUES * 4;
+const slotAt = (index: number): number => index * SLOT_BYTES;
+const [BEFORE, AFTER, WIDE_BEFORE, WIDE_AFTER, SEGMENTS] = [
+  slotAt(0),
+  slotAt(1),
+  slotAt(2),
+  slotAt(3),
+  slotAt(4),
+];
+const HELD = SEGMENTS + (BLOCK_VALUES / SHORTEST_SEGMENT + 2) * 8;
+/** Costs nothing until it is used, and is then kept: fresh memory is a page fault for every 4 KiB. */
+const HELD_BYTES = 56 * 2 ** 20;
+
+const kernels = lazyWasm<Kernels>(binary, HELD + HELD_BYTES);
 let answers: Float64Array | undefined;
 
 function answered(): Float64Array {
@@ -41,16 +67,44 @@ function answered(): Float64Array {
 const lengthOf = ({ dtype, bytes }: Narrow): number => bytes.length / (dtype === 'f32' ? 4 : 2);
 const padded = (count: number): number => Math.ceil(count / LANES) * LANES;
 
-/** Puts the values in a slot as f32, followed by `filler` up to a multiple of the lanes. */
-function load(values: Narrow, slot: number, filler: number): number {
+/** Memory in which the kernels read values without a copy. */
+export function heldMemory(): Uint8Array {
+  const { bytes, room } = kernels();
+  return bytes.subarray(room + HELD, room + HELD + HELD_BYTES);
+}
+
+/** The values within the kernels' memory: where they are, or copied to a slot. */
+export function staged(values: Narrow, slot = AFTER): Narrow {
+  const { bytes, room } = kernels();
+  if (values.bytes.buffer === bytes.buffer) return values;
+  const copy = bytes.subarray(room + slot, room + slot + values.bytes.length);
+  copy.set(values.bytes);
+  return { dtype: values.dtype, bytes: copy };
+}
+
+/** Copies staged values to a slot as f32, followed by `filler` up to a multiple of the lanes. */
+function widened(values: Narrow, slot: number, filler: number): number {
   const { exports, bytes, room } = kernels();
   const count = lengthOf(values);
   const at = room + slot;
-  bytes.set(values.bytes, values.dtype === 'f32' ? at : room + HALVES);
-  if (values.dtype === 'f16') exports.widenF16(room + HALVES, at, count);
-  if (values.dtype === 'bf16') exports.widenBf16(room + HALVES, at, count);
+  if (values.dtype === 'f32') bytes.set(values.bytes, at);
+  if (values.dtype === 'f16') exports.widenF16(values.bytes.byteOffset, at, count);
+  if (values.dtype === 'bf16') exports.widenBf16(values.bytes.byteOffset, at, count);
   if (count % LANES > 0) new Float32Array(bytes.buffer, at, padded(count)).fill(filler, count);
   return at;
+}
+
+/** The last arguments of a kernel that sums by segment. */
+function cutInto(count: number, segments?: Segments): [number, number, number, number] {
+  const [first, length] = [segments?.firstLength ?? count, segments?.length ?? count];
+  return [count, Math.min(first, count), Math.min(length, count), kernels().room + SEGMENTS];
+}
+
+/** Valid until the next kernel. */
+function segmentSums(count: number, { firstLength, length }: Segments): Float64Array {
+  const { bytes, room } = kernels();
+  const segments = 1 + Math.ceil(Math.max(0, count - firstLength) / length);
+  return new Float64Array(bytes.buffer, room + SEGMENTS, segments);
 }
 
 /** The kernel's answer, for `count` finite values that were summed about `centre`. */
@@ -72,44 +126,74 @@ function finiteMoments(at: number, length: number, centre: number): Moments {
   return { ...momentsAbout(centre, length - nan - posInf - negInf), nan, posInf, negInf };
 }
 
-export function simdMoments(values: Narrow): Moments {
-  const { exports, bytes, room } = kernels();
+/** Of staged values. The squares of their `segments` are void where a value is not finite. */
+export function simdMoments(
+  values: Narrow,
+  cut?: Segments,
+): { moments: Moments; segments?: Float64Array } {
   const length = lengthOf(values);
-  let rough: Moments | undefined;
-  if (length % LANES === 0) {
-    bytes.set(values.bytes, room);
-    if (values.dtype === 'f32') exports.sumsOfF32(room, length);
-    else exports.sumsOfHalves(room, length, values.dtype === 'f16');
-    if (Number.isFinite(answered()[3])) rough = momentsAbout(0, length);
-    if (rough && isSharp(rough)) return rough;
-  }
-  const at = load(values, FIRST, NaN);
-  rough ??= finiteMoments(at, length, 0);
-  if (rough.count === 0 || isSharp(rough)) return rough;
-  return finiteMoments(at, length, Math.fround(rough.mean));
+  kernels().exports.sums(TYPES[values.dtype], values.bytes.byteOffset, ...cutInto(length, cut));
+  const segments = cut && segmentSums(length, cut);
+  let moments = Number.isFinite(answered()[3]) ? momentsAbout(0, length) : undefined;
+  if (moments && isSharp(moments)) return { moments, segments };
+  const at = widened(values, WIDE_AFTER, NaN);
+  moments ??= finiteMoments(at, length, 0);
+  if (moments.count === 0 || isSharp(moments)) return { moments, segments };
+  return { moments: finiteMoments(at, length, Math.fround(moments.mean)), segments };
 }
 
-export function simdMovement(before: Narrow, after: Narrow): Movement {
+/** Takes every sum anew, over the positions where both are finite. */
+function fullMovement(before: Narrow, after: Narrow): Movement {
   const { exports } = kernels();
   const sums = answered();
   const length = lengthOf(after);
-  const [a, b] = [load(before, FIRST, 0), load(after, SECOND, 0)];
-  let [changed, count] = [0, length];
+  const [a, b] = [widened(before, WIDE_BEFORE, 0), widened(after, WIDE_AFTER, 0)];
+  exports.clearNonFinite(a, b, padded(length));
+  const [changed, count] = [sums[0]!, length - sums[1]!];
+  if (count === 0) return { ...noMovement(), changed };
   exports.sumsOfPair(a, b, padded(length));
-  if (!Number.isFinite(sums[2])) {
-    exports.clearNonFinite(a, b, padded(length));
-    changed = sums[0]!;
-    count -= sums[1]!;
-    if (count === 0) return { ...noMovement(), changed };
-    exports.sumsOfPair(a, b, padded(length));
-  }
+  const movement = answeredMovement(count, sums[3]!, sums[4]!, sums[5]!);
+  return { ...movement, changed: changed + movement.changed };
+}
+
+function answeredMovement(count: number, before: number, after: number, dot: number): Movement {
+  const sums = answered();
   return {
-    changed: changed + sums[0]!,
+    changed: sums[0]!,
     count,
     maxAbs: sums[1]!,
     rmsStep: Math.sqrt(sums[2]! / count),
-    rmsBefore: Math.sqrt(sums[3]! / count),
-    rmsAfter: Math.sqrt(sums[4]! / count),
-    cosine: sums[5]! && sums[5]! / Math.sqrt(sums[3]! * sums[4]!),
+    rmsBefore: Math.sqrt(before / count),
+    rmsAfter: Math.sqrt(after / count),
+    cosine: before && after && dot / Math.sqrt(before * after),
   };
+}
+
+/** Values with their sum of squares, which is NaN where that is unknown or a value is not finite. */
+export interface Summed extends Narrow {
+  readonly squares: number;
+}
+
+/** `after` is staged. The squared steps of the `segments` are void where a value is not finite. */
+export function simdMovement(
+  before: Summed,
+  after: Summed,
+  cut?: Segments,
+): { movement: Movement; segments?: Float64Array } {
+  const length = lengthOf(after);
+  const held = staged(before, BEFORE);
+  const [type, a, b] =
+    before.dtype === after.dtype
+      ? [after.dtype, held.bytes.byteOffset, after.bytes.byteOffset]
+      : (['f32', widened(held, WIDE_BEFORE, 0), widened(after, WIDE_AFTER, 0)] as const);
+  const [least, most] = [
+    Math.min(before.squares, after.squares),
+    Math.max(before.squares, after.squares),
+  ];
+  const isEnough = least === 0 || most < least * LOPSIDED;
+  if (isEnough || cut) kernels().exports.steps(TYPES[type], a, b, ...cutInto(length, cut));
+  const segments = cut && segmentSums(length, cut);
+  if (!isEnough) return { movement: fullMovement(held, after), segments };
+  const dot = (before.squares + after.squares - answered()[2]!) / 2;
+  return { movement: answeredMovement(length, before.squares, after.squares, dot), segments };
 }

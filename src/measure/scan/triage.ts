@@ -3,7 +3,7 @@ import type { Run } from '../../model/checkpoint';
 import { nonFiniteCount, statisticsOf } from '../../model/measurements';
 import type { Chain, Measurements, Statistics } from '../../model/measurements';
 import { byteSizeOf, type Tensor } from '../../model/tensor';
-import type { Strand } from './strands';
+import type { ScanTask } from './tasks';
 
 /** A few seconds of a local disk. A tensor and a remote byte count for what they cost in time. */
 const LONG_SCAN_BYTES = 3 * 2 ** 30;
@@ -13,11 +13,11 @@ const BYTES_A_REMOTE_BYTE = 32;
 /** The share of the spoiled tensors' bytes that each step of the bisection reads. */
 const PROBE_SHARE = 1 / 32;
 
-export function isLongScan(strands: readonly Strand[]): boolean {
-  const costOf = ({ bytes, place, sources }: Strand): number =>
+export function isLongScan(tasks: readonly ScanTask[]): boolean {
+  const costOf = ({ bytes, place, sources }: ScanTask): number =>
     bytes * (place?.origin.kind === 'url' ? BYTES_A_REMOTE_BYTE : 1) +
     sources.length * BYTES_A_TENSOR;
-  return strands.reduce((cost, strand) => cost + costOf(strand), 0) > LONG_SCAN_BYTES;
+  return tasks.reduce((cost, task) => cost + costOf(task), 0) > LONG_SCAN_BYTES;
 }
 
 function smallestOf(chains: readonly Chain[]): Chain[] {

@@ -5,15 +5,15 @@ import { DTYPES, bytesFor } from '../../model/dtypes';
 import { isCancelled, toScopeError } from '../../model/errors';
 import type { Exact } from '../../model/measurements';
 import type { Origin } from '../../model/origin';
-import { countOf, type Box } from '../../model/tensor';
+import { countOf } from '../../model/tensor';
 import { BLOCK_VALUES } from '../../values/blocks';
 import { readRanges } from '../../values/ranges';
 import { exactAt, readBlocks, readRange, readStored, storedTypeOf } from '../../values/read';
 import type { Readable } from '../../values/read';
 import { BlockCutter } from '../../values/units';
-import type { Part, Reading, Stretch } from './batch';
-import { HEAD_VALUES, sampleOfBytes, sampleOfFloats } from './samples';
-import { Visit, type Trail } from './visit';
+import type { Contiguous, Part, Reading } from './batch';
+import { HEAD_VALUES, InputScan, PartScan } from './input-scan';
+import { heldMemory } from './simd';
 
 export interface WalkContext {
   readonly signal: AbortSignal;
@@ -21,9 +21,9 @@ export interface WalkContext {
   report(reading: Reading): void;
 }
 
-interface Stop extends Stretch {
+interface InputRange extends Contiguous {
   readonly length: number;
-  readonly visit: Visit;
+  readonly scan: InputScan;
 }
 
 function failureOf(error: unknown): string {
@@ -40,90 +40,92 @@ async function readHead(tensor: Readable, signal: AbortSignal): Promise<Exact[]>
   return head;
 }
 
-async function visitBox(
-  visit: Visit,
-  { tensor, box }: { tensor: Readable; box: Box },
-  context: WalkContext,
-): Promise<void> {
-  const options = { box, signal: context.signal };
+async function scanBox(scan: InputScan, tensor: Readable, context: WalkContext): Promise<void> {
+  const options = { box: scan.partScan.part.box, signal: context.signal };
   const dtype = storedTypeOf(tensor);
   for await (const block of dtype ? readStored(tensor, options) : readBlocks(tensor, options)) {
-    visit.take(
-      'bytes' in block ? { dtype: dtype!, bytes: block.bytes } : sampleOfFloats(block.values),
-    );
+    if ('bytes' in block) scan.takeStored(dtype!, block.bytes);
+    else scan.takeFloats(block.values);
     await context.yieldIfDue();
   }
 }
 
-/** Reads the stretches of one origin in the order in which they lie. */
-async function visitStops(origin: Origin, stops: Stop[], context: WalkContext): Promise<void> {
-  stops.sort((a, b) => a.offset - b.offset);
+/** Reads the ranges of one origin in the order in which they lie. */
+async function scanRanges(
+  origin: Origin,
+  ranges: InputRange[],
+  context: WalkContext,
+): Promise<void> {
+  ranges.sort((a, b) => a.offset - b.offset);
   const cutter = new BlockCutter();
   let finished = 0;
   try {
-    for await (const { range, at, bytes } of readRanges(origin, stops, context.signal)) {
-      const { visit, dtype, length } = range;
+    for await (const { range, at, bytes } of readRanges(origin, ranges, context.signal)) {
+      const { scan, dtype, length } = range;
       const { blockBytes, blockValues } = DTYPES[dtype];
       if (at === 0) cutter.begin(length / blockBytes, BLOCK_VALUES / blockValues, blockBytes);
-      for (const block of cutter.cut(bytes)) visit.take(sampleOfBytes(dtype, block));
+      for (const block of cutter.cut(bytes)) scan.takeStored(dtype, block);
       if (at + bytes.length === length) {
-        context.report(visit.finish());
+        context.report(scan.finish());
         finished++;
       }
       await context.yieldIfDue();
     }
   } catch (error) {
     const failure = failureOf(error);
-    for (const { visit } of stops.slice(finished)) context.report(visit.fail(failure));
+    for (const { scan } of ranges.slice(finished)) context.report(scan.fail(failure));
   }
 }
 
-async function visitAll(visits: readonly Visit[], context: WalkContext): Promise<void> {
-  const origins = new Map<string, Stop[]>();
-  for (const visit of visits) {
-    const { link, trail } = visit;
+async function scanInputs(scans: readonly InputScan[], context: WalkContext): Promise<void> {
+  const origins = new Map<string, InputRange[]>();
+  for (const scan of scans) {
+    const { input } = scan;
+    const { count } = scan.partScan.part;
     try {
-      if (typeof link.head === 'object') visit.head = await readHead(link.head, context.signal);
-      if ('tensor' in link) await visitBox(visit, link, context);
-      else if (trail.count > 0) {
-        const { origin, offset, dtype } = link;
-        const length = bytesFor(dtype, trail.count);
+      if (typeof input.head === 'object') scan.head = await readHead(input.head, context.signal);
+      if ('tensor' in input) await scanBox(scan, input.tensor, context);
+      else if (count > 0) {
+        const { origin, offset, dtype } = input;
+        const length = bytesFor(dtype, count);
         checkRange(origin.size, offset, length);
         if (!origins.has(origin.id)) origins.set(origin.id, []);
-        origins.get(origin.id)!.push({ origin, offset, dtype, length, visit });
+        origins.get(origin.id)!.push({ origin, offset, dtype, length, scan });
         continue;
       }
-      context.report(visit.finish());
+      context.report(scan.finish());
     } catch (error) {
-      context.report(visit.fail(failureOf(error)));
+      context.report(scan.fail(failureOf(error)));
     }
   }
-  for (const stops of origins.values()) await visitStops(stops[0]!.origin, stops, context);
+  for (const ranges of origins.values()) await scanRanges(ranges[0]!.origin, ranges, context);
 }
 
-/** Kept between batches: fresh memory costs a page fault for every 4 KiB, and is collected late. */
-let spareArena: Uint8Array | undefined;
-const ARENA_BYTES = 56 * 2 ** 20;
+/** One walk at a time holds its values where the kernels read them without a copy. */
+let isHeldMemoryFree = true;
 
 export async function walk(parts: readonly Part[], context: WalkContext): Promise<void> {
-  let arena: Uint8Array | undefined;
+  const arena = isHeldMemoryFree && parts.some(({ inputs }) => inputs.length > 1) && heldMemory();
+  if (arena) isHeldMemoryFree = false;
   let used = 0;
   function allocate(length: number): Uint8Array {
-    if (!arena) [arena, spareArena] = [spareArena ?? new Uint8Array(ARENA_BYTES), undefined];
-    if (used + length > arena.length) return new Uint8Array(length);
+    if (!arena || used + length > arena.length) return new Uint8Array(length);
     const bytes = arena.subarray(used, used + length);
     used += Math.ceil(length / 16) * 16;
     return bytes;
   }
 
-  const trails: Trail[] = parts.map(({ count, links }, part) => ({ part, count, links }));
-  const depth = trails.reduce((most, { links }) => Math.max(most, links.length), 0);
-  // Counted from the end, since tensors more often join a run than leave it.
-  for (let left = depth; left > 0; left--) {
-    const visits = trails
-      .filter(({ links }) => links.length >= left)
-      .map((trail) => new Visit(trail, trail.links.length - left, allocate));
-    await visitAll(visits, context);
+  const scans = parts.map((part, index) => new PartScan(index, part));
+  const depth = parts.reduce((most, { inputs }) => Math.max(most, inputs.length), 0);
+  try {
+    // Counted from the end, since tensors more often join a run than leave it.
+    for (let left = depth; left > 0; left--) {
+      const inputs = scans
+        .filter(({ part }) => part.inputs.length >= left)
+        .map((scan) => new InputScan(scan, scan.part.inputs.length - left, allocate));
+      await scanInputs(inputs, context);
+    }
+  } finally {
+    if (arena) isHeldMemoryFree = true;
   }
-  spareArena ??= arena;
 }

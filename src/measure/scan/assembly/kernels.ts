@@ -1,4 +1,4 @@
 export { widenBf16, widenF16 } from '../../../values/assembly/halves';
-export { clearNonFinite, sumsOfPair } from './deltas';
+export { clearNonFinite, steps, sumsOfPair } from './deltas';
 export { results } from './lanes';
-export { sumsOfF32, sumsOfFinite, sumsOfHalves } from './statistics';
+export { sums, sumsOfFinite } from './statistics';

@@ -43,7 +43,3 @@ export function results(): usize {
 export function answer(slot: usize, value: f64): void {
   store<f64>(RESULTS + slot * 8, value);
 }
-
-export function answered(slot: usize): f64 {
-  return load<f64>(RESULTS + slot * 8);
-}

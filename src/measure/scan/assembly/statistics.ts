@@ -1,87 +1,113 @@
-// Each kernel answers min, max, zeros, the sum and the sum of squares. Counts are multiples of 8.
-import { widenBf16, widenF16 } from '../../../values/assembly/halves';
-import { answer, answered, high, isFiniteLane, largest, low, products } from './lanes';
+import { answer, high, isFiniteLane, largest, low, products } from './lanes';
 import { smallest, sumOfCounts, sumOfDoubles } from './lanes';
-
-/** The sum is not finite where a value is not, and the rest is then void. */
-export function sumsOfF32(at: usize, count: usize): void {
-  const zero = i32x4.splat(0);
-  let least = f32x4.splat(Infinity);
-  let most = f32x4.splat(-Infinity);
-  let zeros = zero;
-  let sum = zero;
-  let squares = zero;
-  for (const end = at + count * 4; at < end; at += 32) {
-    const x = v128.load(at);
-    const y = v128.load(at, 16);
-    least = f32x4.pmin(least, f32x4.pmin(x, y));
-    most = f32x4.pmax(most, f32x4.pmax(x, y));
-    zeros = i32x4.sub(zeros, i32x4.add(f32x4.eq(x, zero), f32x4.eq(y, zero)));
-    const a = low(v128.load64_zero(at));
-    const b = low(v128.load64_zero(at, 8));
-    const c = low(v128.load64_zero(at, 16));
-    const d = low(v128.load64_zero(at, 24));
-    sum = f64x2.add(sum, f64x2.add(f64x2.add(a, b), f64x2.add(c, d)));
-    squares = f64x2.add(squares, f64x2.add(products(a, a, b, b), products(c, c, d, d)));
-  }
-  answer(0, smallest(least));
-  answer(1, largest(most));
-  answer(2, sumOfCounts(zeros));
-  answer(3, sumOfDoubles(sum));
-  answer(4, sumOfDoubles(squares));
-}
+import { BF16, F16, F32, quarter, scaleOf, splatOf, widthOf } from './stored';
+import { widenBf16, widenF16 } from '../../../values/assembly/halves';
 
 const EXTREMES = memory.data(48 + 96, 16);
 
-/** Halves order as sign and magnitude, so the extreme values are among the extreme integers. */
-function answerExtremes(mostSigned: v128, most: v128, least: v128, isF16: bool): void {
+/**
+ * Halves order as sign and magnitude, so the extreme values are among the extreme integers. Answers
+ * them, and returns whether all are finite.
+ */
+function answerExtremes(type: i32, mostSigned: v128, most: v128, least: v128): bool {
   v128.store(EXTREMES, mostSigned);
   v128.store(EXTREMES, most, 16);
   v128.store(EXTREMES, least, 32);
-  if (isF16) widenF16(EXTREMES, EXTREMES + 48, 24);
+  if (type == F16) widenF16(EXTREMES, EXTREMES + 48, 24);
   else widenBf16(EXTREMES, EXTREMES + 48, 24);
-  sumsOfF32(EXTREMES + 48, 24);
+  let lowest = f32x4.splat(Infinity);
+  let highest = f32x4.splat(-Infinity);
+  for (let at = EXTREMES + 48; at < EXTREMES + 144; at += 16) {
+    if (!i32x4.all_true(isFiniteLane(v128.load(at)))) return false;
+    lowest = f32x4.pmin(lowest, v128.load(at));
+    highest = f32x4.pmax(highest, v128.load(at));
+  }
+  answer(0, smallest(lowest));
+  answer(1, largest(highest));
+  return true;
 }
 
-/** As `sumsOfF32`, of f16 or bf16. */
-export function sumsOfHalves(at: usize, count: usize, isF16: bool): void {
+function sumsAs(type: i32, at: usize, count: usize, take: usize, length: usize, out: usize): void {
+  const width = widthOf(type);
+  const scale = scaleOf(type);
   const zero = i32x4.splat(0);
-  // An f16 with its fields moved to where an f32 has them is its value times 2^-112.
-  const fields = i32x4.splat(isF16 ? 0x8fffe000 : 0xffff0000);
-  let mostSigned = v128.load16_splat(at);
-  let most = mostSigned;
-  let least = mostSigned;
+  let least = splatOf(type, at);
+  let most = least;
+  let mostSigned = least;
   let zeros = zero;
   let sum = zero;
-  let squares = zero;
-  for (const end = at + count * 2; at < end; at += 16) {
-    const halves = v128.load(at);
-    mostSigned = i16x8.max_s(mostSigned, halves);
-    most = i16x8.max_u(most, halves);
-    least = i16x8.min_u(least, halves);
-    zeros = i16x8.sub(zeros, i16x8.eq(i16x8.add(halves, halves), zero));
-    let x = i32x4.shl(halves, 16);
-    let y = halves;
-    if (isF16) {
-      x = v128.and(i32x4.shr_s(x, 3), fields);
-      y = i32x4.shr_s(y, 3);
+  let oddZeros = 0.0;
+  let oddSum = 0.0;
+  let allSquares = 0.0;
+  for (; count > 0; count -= take, take = length, out += 8) {
+    take = min(take, count);
+    let squares = zero;
+    for (const end = at + (take & ~7) * width; at < end; at += 8 * width) {
+      const x = v128.load(at);
+      if (type == F32) {
+        const y = v128.load(at, 16);
+        least = f32x4.pmin(least, f32x4.pmin(x, y));
+        most = f32x4.pmax(most, f32x4.pmax(x, y));
+        zeros = i32x4.sub(zeros, i32x4.add(f32x4.eq(x, zero), f32x4.eq(y, zero)));
+      } else {
+        mostSigned = i16x8.max_s(mostSigned, x);
+        most = i16x8.max_u(most, x);
+        least = i16x8.min_u(least, x);
+        zeros = i16x8.sub(zeros, i16x8.eq(i16x8.add(x, x), zero));
+      }
+      const a = inline.always(quarter(type, at, x, 0));
+      const b = inline.always(quarter(type, at, x, 1));
+      const c = inline.always(quarter(type, at, x, 2));
+      const d = inline.always(quarter(type, at, x, 3));
+      sum = f64x2.add(sum, f64x2.add(f64x2.add(a, b), f64x2.add(c, d)));
+      squares = f64x2.add(squares, f64x2.add(products(a, a, b, b), products(c, c, d, d)));
     }
-    y = v128.and(y, fields);
-    const a = low(x);
-    const b = high(x);
-    const c = low(y);
-    const d = high(y);
-    sum = f64x2.add(sum, f64x2.add(f64x2.add(a, b), f64x2.add(c, d)));
-    squares = f64x2.add(squares, f64x2.add(products(a, a, b, b), products(c, c, d, d)));
+    let segment = sumOfDoubles(squares);
+    for (const end = at + (take & 7) * width; at < end; at += width) {
+      const x = splatOf(type, at);
+      least = type == F32 ? f32x4.pmin(least, x) : i16x8.min_u(least, x);
+      most = type == F32 ? f32x4.pmax(most, x) : i16x8.max_u(most, x);
+      mostSigned = i16x8.max_s(mostSigned, x);
+      const value = f64x2.extract_lane(inline.always(quarter(type, at, x, 0)), 0);
+      if (value == 0) oddZeros++;
+      oddSum += value;
+      segment += value * value;
+    }
+    store<f64>(out, segment * scale * scale);
+    allSquares += segment;
   }
-  answerExtremes(mostSigned, most, least, isF16);
-  const scale = isF16 ? reinterpret<f64>(u64(1023 + 112) << 52) : 1.0;
-  answer(2, sumOfCounts(i32x4.extadd_pairwise_i16x8_u(zeros)));
-  if (isFinite(answered(3))) answer(3, sumOfDoubles(sum) * scale);
-  answer(4, sumOfDoubles(squares) * scale * scale);
+  let total = (sumOfDoubles(sum) + oddSum) * scale;
+  if (type == F32) {
+    answer(0, smallest(least));
+    answer(1, largest(most));
+  } else if (!answerExtremes(type, mostSigned, most, least)) total = NaN;
+  answer(2, oddZeros + sumOfCounts(type == F32 ? zeros : i32x4.extadd_pairwise_i16x8_u(zeros)));
+  answer(3, total);
+  answer(4, allSquares * scale * scale);
 }
 
-/** Of the finite f32 alone, with sums taken about `centre`; then the counts of NaN, +Inf, −Inf. */
+/**
+ * Answers min, max, zeros, the sum and the sum of squares, and writes to `out` the sum of squares of
+ * the `first` values and of each `length` after them. The sum is not finite where a value is not,
+ * and the rest is then void.
+ */
+export function sums(
+  type: i32,
+  at: usize,
+  count: usize,
+  first: usize,
+  length: usize,
+  out: usize,
+): void {
+  if (type == F32) inline.always(sumsAs(F32, at, count, first, length, out));
+  else if (type == F16) inline.always(sumsAs(F16, at, count, first, length, out));
+  else inline.always(sumsAs(BF16, at, count, first, length, out));
+}
+
+/**
+ * The same of the finite f32 alone, with sums taken about `centre`; then the counts of NaN, +Inf and
+ * −Inf. `count` is a multiple of 4.
+ */
 export function sumsOfFinite(at: usize, count: usize, centre: f32): void {
   const zero = i32x4.splat(0);
   const above = f32x4.splat(Infinity);

@@ -1,10 +1,10 @@
 import { DTYPES } from '../../model/dtypes';
 import { byteSizeOf, sameShape } from '../../model/tensor';
 import { isRowMajor, type Readable } from '../../values/layout';
-import type { Stretch } from './batch';
+import type { Contiguous } from './batch';
 
 /** Where a tensor lies, if in one plain run. A zip member's place is given in the whole archive. */
-export function stretchOf({ shape, values }: Readable): Stretch | null {
+export function contiguousOf({ shape, values }: Readable): Contiguous | null {
   if (values.kind !== 'dense' || values.quantiser || values.bigEndian) return null;
   const { dtype, pieces } = values;
   const piece = pieces[0];
@@ -20,5 +20,5 @@ export function stretchOf({ shape, values }: Readable): Stretch | null {
   return { origin, offset, dtype };
 }
 
-export const sameStretch = (a: Stretch | null, b: Stretch | null): boolean =>
+export const samePlace = (a: Contiguous | null, b: Contiguous | null): boolean =>
   a !== null && a.offset === b?.offset && a.dtype === b.dtype && a.origin.id === b.origin.id;

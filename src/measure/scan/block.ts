@@ -1,0 +1,72 @@
+import { DTYPES, type DType } from '../../model/dtypes';
+import type { Exact } from '../../model/measurements';
+import { Decoder, viewOf, type Decoded, type Floats } from '../../values/decode';
+import { exactAt } from '../../values/read';
+import { FLOAT_TABLES } from '../../values/small-floats';
+
+/** The types that the WebAssembly kernels take. */
+export type KernelType = 'f32' | 'f16' | 'bf16';
+
+const isKernelType = (dtype: DType): dtype is KernelType =>
+  dtype === 'f32' || dtype === 'f16' || dtype === 'bf16';
+
+export const bytesOf = ({ buffer, byteOffset, byteLength }: Floats): Uint8Array =>
+  new Uint8Array(buffer, byteOffset, byteLength);
+
+const word = new Uint32Array(1);
+const float = new Float32Array(word.buffer);
+const unpacker = new Decoder();
+
+/** At most `BLOCK_VALUES` values, as aligned little-endian bytes. Never GGUF blocks. */
+export class ScanBlock {
+  readonly length: number;
+  private readonly halves?: Uint16Array;
+  private cache?: Decoded;
+
+  constructor(
+    readonly dtype: DType,
+    readonly bytes: Uint8Array,
+    private readonly decoder: Decoder,
+  ) {
+    this.length = bytes.length / DTYPES[dtype].blockBytes;
+    if (dtype === 'f16' || dtype === 'bf16') this.halves = viewOf(Uint16Array, bytes);
+  }
+
+  /** Valid until the next. */
+  static ofStored(dtype: DType, bytes: Uint8Array, decoder: Decoder): ScanBlock {
+    return DTYPES[dtype].kind === 'block'
+      ? ScanBlock.ofFloats(unpacker.decode(dtype, bytes).values, decoder)
+      : new ScanBlock(dtype, bytes, decoder);
+  }
+
+  static ofFloats(values: Floats, decoder: Decoder): ScanBlock {
+    return new ScanBlock(values instanceof Float32Array ? 'f32' : 'f64', bytesOf(values), decoder);
+  }
+
+  /** Valid until its decoder is used again. */
+  get decoded(): Decoded {
+    return (this.cache ??= this.decoder.decode(this.dtype, this.bytes));
+  }
+
+  /** Its values for the kernels; undefined where an f32 may not hold them exactly. */
+  get narrow(): { readonly dtype: KernelType; readonly bytes: Uint8Array } | undefined {
+    const { dtype, bytes } = this;
+    if (isKernelType(dtype)) return { dtype, bytes };
+    if (DTYPES[dtype].blockBytes > 2) return undefined;
+    return { dtype: 'f32', bytes: bytesOf(this.decoded.values) };
+  }
+
+  /** One value, without the cost of widening all the halves. */
+  at(index: number): number {
+    if (!this.halves) return this.decoded.values[index]!;
+    if (this.dtype === 'f16') return FLOAT_TABLES.f16()[this.halves[index]!]!;
+    word[0] = this.halves[index]! << 16;
+    return float[0]!;
+  }
+
+  first(count: number): Exact[] {
+    return Array.from({ length: Math.min(count, this.length) }, (_, index) =>
+      this.halves ? this.at(index) : exactAt(this.decoded, index),
+    );
+  }
+}
