@@ -51,7 +51,7 @@ test.each([
   [['diff', MODEL], /two paths/],
   [[MODEL, '--port', 'x'], /--port takes a number/],
   [['report', 'no\x1b[2Jfile'], /no\\u001b\[2Jfile: there is no such file/],
-  [['report', 's3://bucket/key'], /https address/],
+  [['report', 'gs://bucket/key'], /https address/],
 ])('%j is refused in one line', async (args, message) => {
   const { code, stdout, stderr } = await runCommand(...args);
   expect([code, stdout]).toEqual([2, '']);

@@ -7,6 +7,7 @@ import { HELP, parseInvocation, UsageError, type Invocation } from './arguments'
 import { runDiff, type Side } from './diff';
 import { exportSite } from './export';
 import { inputsAt } from './inputs';
+import { reachHostsAsCommand } from './network';
 import { pathSource } from './path-source';
 import { runReport } from './report';
 import { serve } from './serve';
@@ -45,6 +46,7 @@ async function main(args: string[]): Promise<number> {
     return 0;
   }
   readPathsWith(pathSource);
+  reachHostsAsCommand();
   const session = new Session(threadPool(beside('./worker.js')));
   const unsubscribe = session.subscribe(({ activity }) => showActivity(activity));
   return run(session, invocation).finally(() => {

@@ -1,5 +1,6 @@
 // What people paste, turned into what can be fetched.
 import { ScopeError } from '../../model/errors';
+import { HUB } from './network';
 
 export interface FileAddress {
   readonly kind: 'file';
@@ -15,7 +16,14 @@ export interface RepositoryAddress {
   fileAt(path: string): FileAddress;
 }
 
-const HUB = 'https://huggingface.co';
+export interface BucketAddress {
+  readonly kind: 'bucket';
+  readonly bucket: string;
+  /** Of an object, or of a folder of them. */
+  readonly key: string;
+  readonly fileAt: (key: string) => FileAddress;
+}
+
 const HUB_HOSTS = ['huggingface.co', 'www.huggingface.co', 'hf.co'];
 export const GITHUB_RAW = 'https://raw.githubusercontent.com/';
 export const GITHUB_LFS = 'https://media.githubusercontent.com/media/';
@@ -78,9 +86,23 @@ function githubAddress(url: URL, segments: readonly string[]): FileAddress {
   return file(raw, ['github', owner, folderOf(name, revision), ...path]);
 }
 
-export function parseAddress(address: string): FileAddress | RepositoryAddress {
+/** As the AWS command takes it: all after the bucket is the key, with nothing encoded. */
+function bucketAddress(address: string): BucketAddress {
+  const [, , bucket = '', ...path] = address.split('/');
+  if (!/^[\w.-]+$/.test(bucket)) refuse('Give a bucket as s3://BUCKET/PREFIX.');
+  return {
+    kind: 'bucket',
+    bucket,
+    key: path.join('/'),
+    fileAt: (key) =>
+      file(`s3://${bucket}/${encodePath(key)}`, ['s3', bucket, ...encodePath(key).split('/')]),
+  };
+}
+
+export function parseAddress(address: string): FileAddress | RepositoryAddress | BucketAddress {
+  if (/^s3:\/\//i.test(address)) return bucketAddress(address);
   const url = URL.canParse(address) ? new URL(address) : refuse('This is not a web address.');
-  if (url.protocol === 's3:' || url.protocol === 'gs:')
+  if (url.protocol === 'gs:')
     refuse("Give the object's https address, public or signed. The bucket must allow CORS.");
   if (url.protocol !== 'https:' && url.protocol !== 'http:')
     refuse('Only http and https addresses can be opened.');

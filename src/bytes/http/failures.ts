@@ -1,5 +1,6 @@
 import { ScopeError } from '../../model/errors';
-import { formatBytes } from '../../model/wording';
+import { formatBytes, formatDuration } from '../../model/wording';
+import { hasHubToken, isOnHub } from './network';
 
 /** A host that ignores ranges sends whole files, which are taken up to this size. */
 export const WHOLE_FILE_BYTES = 256 * 2 ** 20;
@@ -33,19 +34,48 @@ export class StatusFailure extends ScopeError {
   }
 }
 
-export function failureOf({ status, headers }: Response): ScopeError {
+/** The Hub counts requests in windows of five minutes. */
+const LONGEST_WAIT_MS = 310_000;
+
+/** `Retry-After` gives seconds or a date. The Hub's `RateLimit` gives `"api";r=0;t=42`. */
+function waitOf({ status, headers }: Response): number {
+  const after = headers.get('retry-after') ?? '';
+  if (/^\d+(\.\d+)?$/.test(after)) return Number(after) * 1000;
+  // The host's own clock, since this one may be off.
+  const untilDate = Date.parse(after) - (Date.parse(headers.get('date') ?? '') || Date.now());
+  if (untilDate > 0) return untilDate;
+  const reset = /\b(?:t|reset)=(\d+)/.exec(headers.get('ratelimit') ?? '')?.[1];
+  return status === 429 ? Number(reset ?? 0) * 1000 : 0;
+}
+
+export const hubAdvice = (): string =>
+  hasHubToken()
+    ? 'Check that the token is valid and may read it, and that its terms are accepted if it is gated.'
+    : 'For a private or gated repository, give a token: HF_TOKEN to the command, or in Open URL.';
+
+function denialOf(url: string): string {
+  if (isOnHub(url)) return hubAdvice();
+  if (url.startsWith('s3:'))
+    return 'Check your AWS credentials and the key: without leave to list, S3 says this of a missing one too.';
+  return (
+    'The file is private or missing, or its signed address has expired. ' +
+    'Use a fresh signed address, or download the file and open the copy.'
+  );
+}
+
+export function failureOf(url: string, response: Response): ScopeError {
+  const { status } = response;
   if (status === 408 || status === 429 || status >= 500) {
     const cause = status === 429 ? 'it is limiting requests' : 'it is failing';
-    const seconds = Number(headers.get('retry-after')) || 0;
-    const message = `The host answered ${status}: ${cause}. Try again in a few minutes.`;
-    return new PassingFailure(message, seconds * 1000);
+    const waitMs = waitOf(response);
+    const wait = waitMs > 0 ? formatDuration(waitMs / 1000) : 'a few minutes';
+    const message = `The host answered ${status}: ${cause}. Try again in ${wait}.`;
+    return waitMs > LONGEST_WAIT_MS
+      ? new ScopeError('unavailable', message)
+      : new PassingFailure(message, waitMs);
   }
-  if (status === 401 || status === 403) {
-    const advice =
-      'access is denied. The file is private, or its signed address has expired. ' +
-      'Use a fresh signed address, or download the file and open the copy.';
-    return new StatusFailure(status, advice);
-  }
+  if (status === 401 || status === 403)
+    return new StatusFailure(status, `access is denied. ${denialOf(url)}`);
   if (status === 404 || status === 410)
     return new StatusFailure(status, 'there is no such file. Check the address.');
   return new StatusFailure(status, 'it refused. Download the file and open the copy.');

@@ -1,10 +1,11 @@
 import { LRUCache } from 'lru-cache';
+import { ScopeError } from '../../model/errors';
 import * as failures from './failures';
+import { fetchFrom } from './network';
 import { countFetched } from './traffic';
 
 const TRIES = 5;
 const FIRST_PAUSE_MS = 250;
-const LONGEST_PAUSE_MS = 30_000;
 const SILENCE_MS = 30_000;
 
 export interface Ask {
@@ -39,7 +40,7 @@ export async function backOff(error: unknown, failed: number, signal?: AbortSign
   signal?.throwIfAborted();
   if (!(error instanceof failures.PassingFailure) || failed >= TRIES) throw error;
   const spread = FIRST_PAUSE_MS * 2 ** (failed - 1) * (0.75 + Math.random() / 2);
-  await pause(Math.min(Math.max(spread, error.retryAfterMs), LONGEST_PAUSE_MS), signal);
+  await pause(Math.max(spread, error.retryAfterMs), signal);
   signal?.throwIfAborted();
 }
 
@@ -65,9 +66,9 @@ async function send(url: string, { method, range, signal }: Ask): Promise<[Respo
     if (signal?.aborted) discard();
     try {
       return await work;
-    } catch {
+    } catch (error) {
       signal?.throwIfAborted();
-      throw failure();
+      throw error instanceof ScopeError ? error : failure();
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', discard);
@@ -78,7 +79,7 @@ async function send(url: string, { method, range, signal }: Ask): Promise<[Respo
   const init = { method, cache: 'no-store', signal: connection.signal } as const;
   const headers: HeadersInit = range ? { Range: `bytes=${range}` } : {};
   const response = await unlessSilent(
-    fetch(url, { ...init, headers }),
+    fetchFrom(url, { ...init, headers }),
     () => new failures.NoAnswer(url),
   );
   async function* body(): AsyncIterable<Uint8Array<ArrayBuffer>> {
@@ -107,7 +108,7 @@ export async function request(url: string, ask: Ask): Promise<Answer> {
     const [response, answer] = await send(target ?? url, ask);
     if (!response.ok && response.status !== 416) {
       answer.discard();
-      throw failures.failureOf(response);
+      throw failures.failureOf(url, response);
     }
     if (response.redirected && ask.method !== 'HEAD') redirects.set(url, response.url);
     return answer;

@@ -5,6 +5,7 @@ import { sendFile, startHost, type Handler } from '../../../test/support/host';
 import { reportOf, scanInputs } from '../../../test/support/session';
 import { filesAt } from '../../cli/files';
 import { addressBelow, parseAddress } from '../../bytes/http/address';
+import { setHubToken } from '../../bytes/http/network';
 import { inputsOf } from './paths';
 import { resolveAddresses } from './resolve';
 
@@ -70,6 +71,39 @@ describe('a file that names others', () => {
     expect(remote.failures).toEqual([]);
     expect(remote.inputs.length).toBeGreaterThan(1);
     expect(await measured(remote.inputs)).toEqual(await measured(inputs));
+  });
+
+  describe('in a bucket that answers 403', () => {
+    async function bucket(name: string, signs: boolean) {
+      const { inputs, files } = await fixture(name);
+      const addressOf = (path: string) =>
+        `/store.test/${path}${signs ? `?X-Amz-Signature=for-${path}` : ''}`;
+      const objects = new Map([...files].map(([path, bytes]) => [addressOf(path), bytes]));
+      await standIn((request, response) =>
+        objects.has(request.url)
+          ? sendFile(request, response, objects.get(request.url))
+          : response.writeHead(403).end(),
+      );
+      const addresses = [...objects.keys()].map((address) => `https:/${address}`);
+      return { inputs, addresses, index: addresses.find((address) => /index\.json/.test(address)) };
+    }
+
+    test('uses the signed addresses that were given, and asks for those that were not', async () => {
+      const { inputs, addresses, index } = await bucket('safetensors-sharded', true);
+      const remote = await open(...addresses);
+      expect(remote.failures).toEqual([]);
+      expect(await measured(remote.inputs)).toEqual(await measured(inputs));
+      expect((await open(index)).failures).toEqual([
+        expect.stringMatching(/^[^?]*\.safetensors: A signature covers one file/),
+      ]);
+    });
+
+    test('finds a shard missing', async () => {
+      const { inputs, index } = await bucket('safetensors-shard-missing', false);
+      const remote = await open(index);
+      expect(remote.failures).toEqual([]);
+      expect(await measured(remote.inputs)).toEqual(await measured(inputs));
+    });
   });
 
   test('reaches nothing outside its folder', async () => {
@@ -148,6 +182,38 @@ describe('Hugging Face', () => {
     expect(host.requests.some(({ url }) => url.includes('README'))).toBe(false);
   });
 
+  test('a token opens a private repository, and goes to no other host', async () => {
+    const token = `hf_${'Made0Up'.repeat(5)}`;
+    const { inputs, files } = await fixture('safetensors-cnn');
+    const [model] = files.values();
+    const seen = [];
+    const store = await startHost((request, response) => {
+      seen.push(request.headers.authorization);
+      sendFile(request, response, model);
+    });
+    onTestFinished(store.close);
+    const lfs = { oid: 'ab'.repeat(32) };
+    const names = ['vocab_head.safetensors', 'tokenizer.json', 'vocab.json'];
+    await standIn((request, response) => {
+      if (!request.url.startsWith('/huggingface.co/')) {
+        seen.push(request.headers.authorization);
+        sendFile(request, response, model);
+      } else if (request.headers.authorization !== `Bearer ${token}`) response.writeHead(401).end();
+      else if (request.url.includes('/api/'))
+        response.end(JSON.stringify(names.map((path) => ({ type: 'file', path, lfs }))));
+      else response.writeHead(302, { Location: `${store.url}/object` }).end();
+    });
+    expect((await open('https://hf.co/org/secret')).failures[0]).toMatch(/HF_TOKEN/);
+    setHubToken(token);
+    onTestFinished(() => setHubToken(''));
+    const remote = await open('https://hf.co/org/secret');
+    expect(remote.inputs).toMatchObject([{ path: names[0], origin: { sha256: lfs.oid } }]);
+    expect(JSON.stringify(remote)).not.toContain(token);
+    expect((await measured(remote.inputs))[0]).toEqual((await measured(inputs))[0]);
+    await open('https://huggingface.co.test/a.safetensors');
+    expect(new Set(seen)).toEqual(new Set([undefined]));
+  });
+
   test('a private or missing repository says so', async () => {
     await standIn((_, response) => response.writeHead(401).end());
     expect((await open('https://hf.co/org/secret')).failures).toEqual([
@@ -195,7 +261,7 @@ test('a GitHub page leads to the raw file, and an LFS pointer to its object', as
 });
 
 test.each([
-  ['s3://bucket/key', /https address/],
+  ['gs://bucket/key', /https address/],
   ['file:///model.pt', /Only http/],
   ['https://github.com/o/r/tree/main/run', /address of a file/],
   ['https://store.test/run/', /cannot be listed/],

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { StatusFailure } from '../../bytes/http/failures';
+import { hubAdvice, StatusFailure } from '../../bytes/http/failures';
 import { contacting } from '../../bytes/http/probe';
 import { bodyUpTo, request } from '../../bytes/http/request';
 import { ScopeError } from '../../model/errors';
@@ -11,12 +11,19 @@ const PAGE_BYTES = 32 * 2 ** 20;
 const Page = v.pipe(
   v.string(),
   v.parseJson(),
-  v.array(v.object({ type: v.string(), path: v.string(), size: v.optional(v.number()) })),
+  v.array(
+    v.object({
+      type: v.string(),
+      path: v.string(),
+      size: v.optional(v.number()),
+      lfs: v.nullish(v.object({ oid: v.optional(v.string()) })),
+    }),
+  ),
 );
 
 /** Each file costs a request to recognise, so what plainly is no checkpoint is left by its name. */
 const CLUTTER =
-  /(^|\/)(\.git\w*|licen[sc]e[^/]*|tokenizer[^/]*|vocab[^/]*)$|\.(md|txt|py|ipynb|jinja|ya?ml|png|jpe?g|gif|webp|svg|mp[34]|wav|pdf|html|parquet|model)$/i;
+  /(^|\/)(\.git\w*|licen[sc]e|(tokenizer|vocab)[^/]*\.(json|bpe))$|\.(md|txt|py|ipynb|jinja|ya?ml|png|jpe?g|gif|webp|svg|mp[34]|wav|pdf|html|parquet|model)$/i;
 
 async function pageAt(url: string, signal: AbortSignal): Promise<{ text: string; next?: string }> {
   const answer = await request(url, { signal });
@@ -30,14 +37,14 @@ function explain(error: unknown): never {
   throw new ScopeError(
     'unavailable',
     `Hugging Face answered ${error.status}: the repository or its revision does not exist, or it is private. ` +
-      'Check the address, or download the files and open the copy.',
+      hubAdvice(),
   );
 }
 
 export async function listRepository(
   repository: RepositoryAddress,
   signal: AbortSignal,
-): Promise<(FileAddress & { size?: number })[]> {
+): Promise<(FileAddress & { size?: number; sha256?: string })[]> {
   const files = [];
   const visited = new Set<string>();
   let entries = 0;
@@ -49,8 +56,12 @@ export async function listRepository(
     if (!listed.success)
       throw new ScopeError('malformed', 'Hugging Face did not answer with a list of files.');
     checkLimit('files', (entries += Math.max(listed.output.length, 1)));
-    for (const { type, path, size } of listed.output)
-      if (type === 'file' && !CLUTTER.test(path)) files.push({ ...repository.fileAt(path), size });
+    for (const { type, path, size, lfs } of listed.output) {
+      // A gated repository shows stars in its place.
+      const sha256 = /^[a-f\d]{64}$/.exec(lfs?.oid ?? '')?.[0];
+      if (type === 'file' && !CLUTTER.test(path))
+        files.push({ ...repository.fileAt(path), size, sha256 });
+    }
     next = page.next;
   }
   if (files.length === 0) throw new ScopeError('unsupported', 'It holds no checkpoint files.');

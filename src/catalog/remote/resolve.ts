@@ -1,7 +1,7 @@
 import { mapConcurrently } from '../../bytes/concurrently';
 import { StatusFailure } from '../../bytes/http/failures';
 import { urlOrigin } from '../../bytes/http/probe';
-import { toScopeError } from '../../model/errors';
+import { ScopeError, toScopeError } from '../../model/errors';
 import { checkLimit } from '../../model/limits';
 import type { InputFile } from '../../model/origin';
 import { openFile } from '../open-file';
@@ -12,6 +12,7 @@ import {
   siblingAddress,
   type FileAddress,
 } from '../../bytes/http/address';
+import { listFolder } from './bucket';
 import type { RemoteFile } from './paths';
 import { listRepository } from './repository';
 
@@ -30,10 +31,10 @@ export interface Resolved {
   readonly failures: readonly string[];
 }
 
-type Wanted = FileAddress & { readonly size?: number };
+type Wanted = FileAddress & { readonly size?: number; readonly sha256?: string };
 
 async function probe(
-  { url, place, size }: Wanted,
+  { url, place, size, sha256 }: Wanted,
   among: number,
   signal: AbortSignal,
 ): Promise<RemoteFile> {
@@ -42,7 +43,7 @@ async function probe(
   const isPointer =
     url.startsWith(GITHUB_RAW) &&
     (await origin.head?.slice(0, LFS_POINTER.length).text()) === LFS_POINTER;
-  if (!isPointer) return { place, origin };
+  if (!isPointer) return { place, origin: { ...origin, ...(sha256 && { sha256 }) } };
   return { place, origin: await urlOrigin(url.replace(GITHUB_RAW, GITHUB_LFS), options) };
 }
 
@@ -53,22 +54,59 @@ async function referencesOf(file: InputFile, signal: AbortSignal): Promise<reado
   return opened.flatMap(({ references }) => references);
 }
 
-/** Without the query, which may hold a signature. */
-const shortened = (address: string): string => address.replace(/[?#].*/s, '');
+/** Without a password, or the query, which may hold a signature. */
+const shortened = (address: string): string =>
+  address.replace(/(?<=:\/\/)[^/]*@/, '').replace(/[?#].*/s, '');
 
-async function resolve(address: string, among: number, signal: AbortSignal): Promise<Resolved> {
+/** The same for every address of one object, however it is signed and encoded. */
+function objectOf(address: string): string {
+  const place = URL.canParse(address) ? new URL(address) : undefined;
+  return place ? `${place.host}${unescape(place.pathname)}` : address;
+}
+
+const OWN_SIGNATURE =
+  'A signature covers one file, so it does not open this one, which that file names. Give its own signed address too.';
+
+/** Why a file that another one names did not open; undefined where it is not there, which becomes a finding. */
+function faultOfNamed({ url }: Wanted, error: unknown): string | undefined {
+  if (!(error instanceof StatusFailure)) return toScopeError(error).message;
+  if (error.isMissing) return undefined;
+  if (error.status !== 403) return error.message;
+  // To those who may not list a bucket, S3 answers 403 for a missing key.
+  return /[?&][\w-]*sig(nature)?=/i.test(url) ? OWN_SIGNATURE : undefined;
+}
+
+/** The files of a folder, or else the one file that the address is. */
+async function contentsOf(address: string, signal: AbortSignal): Promise<Wanted[] | FileAddress> {
   const parsed = parseAddress(address);
+  if (parsed.kind === 'file') return parsed;
+  if (parsed.kind === 'repository') return listRepository(parsed, signal);
+  const files = await listFolder(parsed, signal);
+  if (files.length > 0) return files;
+  if (/(^|\/)$/.test(parsed.key)) throw new ScopeError('unavailable', 'It holds no files.');
+  return parsed.fileAt(parsed.key);
+}
+
+/** `given` are the objects for which the user has addresses of their own. */
+async function resolve(
+  address: string,
+  given: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<Resolved> {
+  const found = await contentsOf(address, signal);
   const files: RemoteFile[] = [];
   let wanted: Wanted[] = [];
-  if (parsed.kind === 'repository') wanted = await listRepository(parsed, signal);
+  if (Array.isArray(found)) wanted = found;
   else {
-    const file = await probe(parsed, among, signal);
-    const path = parsed.place.at(-1) ?? '';
+    const file = await probe(found, given.size, signal);
+    const path = found.place.at(-1) ?? '';
     files.push(file);
     if (NAMES_OTHERS.test(path)) {
       const references = await referencesOf({ path, origin: file.origin }, signal);
       checkLimit('files', references.length);
-      wanted = references.flatMap((name) => (name !== path && siblingAddress(parsed, name)) || []);
+      wanted = references
+        .flatMap((name) => (name !== path && siblingAddress(found, name)) || [])
+        .filter(({ url }) => !given.has(objectOf(url)));
     }
   }
 
@@ -78,9 +116,8 @@ async function resolve(address: string, among: number, signal: AbortSignal): Pro
     if (failures.length >= PARALLEL_PROBES) return [];
     return probe(other, wanted.length, signal).catch((error: unknown) => {
       signal.throwIfAborted();
-      // A named file that is not there becomes a finding.
-      const isMissing = error instanceof StatusFailure && error.isMissing && files.length > 0;
-      if (!isMissing) failures.push(`${shortened(other.url)}: ${toScopeError(error).message}`);
+      const fault = files.length > 0 ? faultOfNamed(other, error) : toScopeError(error).message;
+      if (fault) failures.push(`${shortened(other.url)}: ${fault}`);
       return [];
     });
   });
@@ -93,8 +130,9 @@ export function resolveAddresses(
   signal: AbortSignal,
 ): Promise<Resolved[]> {
   checkLimit('files', addresses.length);
+  const given = new Set(addresses.map(objectOf));
   return mapConcurrently(addresses, PARALLEL_PROBES, (address) =>
-    resolve(address, addresses.length, signal).catch((error: unknown) => {
+    resolve(address, given, signal).catch((error: unknown) => {
       signal.throwIfAborted();
       const failures = [`${shortened(address)}: ${toScopeError(error).message}`];
       return { address, files: [], failures };
