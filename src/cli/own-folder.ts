@@ -2,18 +2,7 @@
 // checksums tells which files are still as they were written.
 import { createHash } from 'node:crypto';
 import type { Stats } from 'node:fs';
-import {
-  lstat,
-  mkdir,
-  mkdtemp,
-  open,
-  readFile,
-  rename,
-  rm,
-  rmdir,
-  stat,
-  writeFile,
-} from 'node:fs/promises';
+import { lstat, mkdir, open, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import * as v from 'valibot';
 import { sourceOf } from '../bytes/sources';
@@ -21,6 +10,7 @@ import type { Progress } from '../engine/snapshot';
 import { ScopeError } from '../model/errors';
 import type { Origin } from '../model/origin';
 import { pathOrigin } from './path-source';
+import { staged } from './staging';
 
 const LIST = '.ckptscope-export.json';
 
@@ -97,38 +87,38 @@ export class OwnFolder {
     files: ReadonlyMap<string, Origin>,
     onProgress: (progress: Progress) => void,
   ): Promise<void> {
-    await mkdir(this.root, { recursive: true });
-    const aside = await mkdtemp(join(this.root, '.ckptscope-writing-'));
     const totalBytes = [...files.values()].reduce((sum, { size }) => sum + size, 0);
     let doneBytes = 0;
-    const saveList = async (entries: typeof this.written): Promise<void> => {
-      await writeFile(join(aside, LIST), JSON.stringify({ version: 1, files: entries }));
-      await rename(join(aside, LIST), join(this.root, LIST));
-    };
-    try {
-      const staged: { path: string; checksum: string; copy: string }[] = [];
+    await staged(this.root, async (aside) => {
+      const copies: { path: string; checksum: string; copy: string }[] = [];
       for (const [path, origin] of files) {
-        const copy = join(aside, String(staged.length));
+        const copy = join(aside, String(copies.length));
         const handle = await open(copy, 'wx');
         const checksum = await checksumOf(origin, async (chunk) => {
           await handle.writeFile(chunk);
           onProgress({ doneBytes: (doneBytes += chunk.length), totalBytes });
         }).finally(() => handle.close());
-        staged.push({ path, checksum, copy });
+        copies.push({ path, checksum, copy });
       }
       const alike = await this.checkFree(files);
-      const moving = staged.filter(({ path }) => !alike.has(path));
+      const moving = copies.filter(({ path }) => !alike.has(path));
       const entries = moving.map(({ path, checksum }) => [path, checksum] as const);
-      await saveList([...this.written, ...entries]);
-      for (const { path, copy } of moving) {
-        await mkdir(dirname(join(this.root, path)), { recursive: true });
-        await rename(copy, join(this.root, path));
-      }
-      for (const [path] of this.written) if (!files.has(path)) await this.removeIfOwn(path);
-      await saveList(entries);
-    } finally {
-      await rm(aside, { recursive: true, force: true });
-    }
+      // Both lists are written now, so that moving needs no more room.
+      const [during, after] = [join(aside, 'during'), join(aside, 'after')];
+      await writeFile(during, JSON.stringify({ version: 1, files: [...this.written, ...entries] }));
+      await writeFile(after, JSON.stringify({ version: 1, files: entries }));
+
+      return async () => {
+        await mkdir(this.root, { recursive: true });
+        await rename(during, join(this.root, LIST));
+        for (const { path, copy } of moving) {
+          await mkdir(dirname(join(this.root, path)), { recursive: true });
+          await rename(copy, join(this.root, path));
+        }
+        for (const [path] of this.written) if (!files.has(path)) await this.removeIfOwn(path);
+        await rename(after, join(this.root, LIST));
+      };
+    });
   }
 
   private isOwn(path: string, checksum: string): boolean {

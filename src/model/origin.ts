@@ -23,6 +23,8 @@ export interface UrlOrigin extends OriginBase {
   /** What the host said of the file when it was opened, to notice that it changed. */
   readonly etag?: string;
   readonly lastModified?: string;
+  /** In hex, where the host lists one. */
+  readonly sha256?: string;
   /** Its first bytes, which came with the request that found its size: all of a small file. */
   readonly head?: Blob;
 }

@@ -191,7 +191,7 @@ describe('Hugging Face', () => {
       seen.push(request.headers.authorization);
       sendFile(request, response, model);
     });
-    onTestFinished(store.close);
+    onTestFinished(() => store.close());
     const lfs = { oid: 'ab'.repeat(32) };
     const names = ['vocab_head.safetensors', 'tokenizer.json', 'vocab.json'];
     await standIn((request, response) => {
