@@ -47,6 +47,9 @@ export interface Target {
   readonly tab?: string;
   /** What to compare the checkpoint with: another's id, or `run:` and the name of a run. */
   readonly against?: string;
+  /** A curve's name, and a step of it in that curve's unit. */
+  readonly series?: string;
+  readonly step?: number;
 }
 
 export interface Finding extends Target {

@@ -35,8 +35,14 @@ export function Dialog({ title, onClose, children }: DialogProps): ReactNode {
 
 const GAP = 6;
 
-/** A button that opens a small panel beneath it. */
-export function Popover({ label, children }: { label: ReactNode; children: ReactNode }): ReactNode {
+interface PopoverProps {
+  readonly label: ReactNode;
+  readonly look?: 'plain' | 'quiet';
+  readonly children: ReactNode;
+}
+
+/** A button that opens a small panel beneath it, or above it near the foot of the window. */
+export function Popover({ label, look, children }: PopoverProps): ReactNode {
   const id = useId();
   const button = useRef<HTMLButtonElement>(null);
   const opened = useRef<HTMLElement>(null);
@@ -46,17 +52,19 @@ export function Popover({ label, children }: { label: ReactNode; children: React
     const anchor = button.current.getBoundingClientRect();
     const opensLeftward = anchor.left > innerWidth / 2;
     const edge = Math.max(GAP, opensLeftward ? innerWidth - anchor.right : anchor.left);
-    style.top = `${anchor.bottom + GAP}px`;
+    const opensUpward = anchor.top > 0.6 * innerHeight;
+    style.top = opensUpward ? 'auto' : `${anchor.bottom + GAP}px`;
+    style.bottom = opensUpward ? `${innerHeight - anchor.top + GAP}px` : 'auto';
     style.left = opensLeftward ? 'auto' : `${edge}px`;
     style.right = opensLeftward ? `${edge}px` : 'auto';
     style.maxWidth = `${innerWidth - edge - GAP}px`;
-    style.maxHeight = `${innerHeight - anchor.bottom - 2 * GAP}px`;
+    style.maxHeight = `${(opensUpward ? anchor.top : innerHeight - anchor.bottom) - 2 * GAP}px`;
   }
   // What is done in the panel may move its button.
   useLayoutEffect(place);
   return (
     <>
-      <Button ref={button} popoverTarget={id}>
+      <Button ref={button} look={look} popoverTarget={id}>
         {label}
         <ChevronDown size={13} />
       </Button>

@@ -33,6 +33,7 @@ export function CheckpointList({ onChosen }: { onChosen?: () => void }): ReactNo
         : `${stepWord(checkpoint)} ${formatCount(checkpoint.step)}`;
     return (
       <RowText name={checkpoint.label} title={[checkpoint.label, step].join('\n')}>
+        {checkpoint.gone && <Badge tone="plain">deleted</Badge>}
         {mark && <Badge tone={mark.tone}>{mark.text}</Badge>}
         {mark ? step.replace(/^\w+ /, '') : step}
       </RowText>

@@ -1,5 +1,7 @@
+import { group } from 'd3';
 import { useState, type ReactNode } from 'react';
-import type { Phrase } from '../../model/finding';
+import { placeName } from '../../compare/places';
+import type { Phrase, Sentence, Unchecked } from '../../model/finding';
 import { select } from '../state/selection';
 import { useSnapshot } from '../state/session';
 import { useSize } from '../kit/canvas';
@@ -38,27 +40,64 @@ function Line({ phrases }: { phrases: readonly Phrase[] }): ReactNode {
   );
 }
 
+function NotChecked({ checks }: { checks: readonly Unchecked[] }): ReactNode {
+  return (
+    <details className={styles.unchecked}>
+      <summary>Not checked: {checks.map(({ check }) => check).join(', ')}</summary>
+      <dl>
+        {[...group(checks, ({ reason }) => reason)].map(([reason, alike]) => (
+          <div key={reason}>
+            <dt>{alike.map(({ check }) => check).join(', ')}</dt>
+            <dd>{reason}</dd>
+          </div>
+        ))}
+      </dl>
+    </details>
+  );
+}
+
 /** A verdict folds where it is taller than six lines, and than this share of the window. */
 const SHORT_HEIGHT = 120;
 const MOST_SHARE = 0.18;
 
 export function VerdictCard(): ReactNode {
   const verdict = useSnapshot(({ diagnosis }) => diagnosis.verdict);
+  const { runs } = useSnapshot(({ catalog }) => catalog);
   const [measure, { height }] = useSize();
   const [isOpen, setOpen] = useState(false);
   // A narrow page scrolls as a whole, so there the verdict takes nothing from the view.
   const isCramped = useMedia(
     `(width >= 900px) and (height < ${Math.round(height / MOST_SHARE)}px)`,
   );
-  const folds = isCramped && height > SHORT_HEIGHT;
   if (!verdict) return null;
+  const { severity, lines, lastGood, notChecked = [], provisional } = verdict;
+
+  // Folded, it keeps whole lines: what happened, and where to go back to.
+  const leadsBack = (line: Sentence): boolean =>
+    lastGood !== undefined && line.some(({ target }) => target?.checkpoint === lastGood);
+  const kept = lines.filter((line, row) => row === 0 || line === lines.findLast(leadsBack));
+  const folds = isCramped && height > SHORT_HEIGHT && kept.length < lines.length;
+  const goBack = runs.flatMap((run) =>
+    run.checkpoints
+      .filter(({ id }) => id === lastGood && !lines.some(leadsBack))
+      .map((good): Sentence => [
+        { text: 'The last good checkpoint is ' },
+        { text: placeName(run, good), target: { checkpoint: good.id } },
+        { text: '.' },
+      ]),
+  );
+  const shown = [...(folds && !isOpen ? kept : lines), ...goBack];
   return (
-    <section className={styles.card} data-severity={verdict.severity} aria-label="Verdict">
-      <SeverityIcon severity={verdict.severity} />
-      <div data-folded={folds && !isOpen}>
-        <div ref={measure}>
-          {verdict.lines.map((line, row) => (
-            <Line key={row} phrases={line} />
+    <section className={styles.card} data-severity={severity} aria-label="Verdict">
+      <SeverityIcon severity={severity === 'healthy' && provisional ? 'note' : severity} />
+      <div>
+        {shown.map((line, row) => (
+          <Line key={row} phrases={line} />
+        ))}
+        {notChecked.length > 0 && !provisional && <NotChecked checks={notChecked} />}
+        <div ref={measure} className={styles.gauge} aria-hidden>
+          {lines.map((line, row) => (
+            <p key={row} data-text={line.map(({ text }) => text).join('')} />
           ))}
         </div>
       </div>
@@ -72,7 +111,7 @@ export function VerdictCard(): ReactNode {
           {isOpen ? 'Less' : 'More'}
         </button>
       )}
-      {verdict.provisional && <Badge tone="plain">provisional</Badge>}
+      {provisional && <Badge tone="plain">provisional</Badge>}
     </section>
   );
 }

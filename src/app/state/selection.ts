@@ -15,6 +15,9 @@ export const TAB = textParam('tab', null);
 export const CHECKPOINT = textParam('checkpoint', null);
 export const TENSOR = textParam('tensor', null);
 export const NODE = numberParam('node', null, (node) => Number.isInteger(node) && node >= 0);
+/** A point of a curve that the timeline shows and marks. */
+export const MARKED_SERIES = textParam('series', null);
+export const MARKED_STEP = numberParam('step', null);
 
 export interface Selection {
   readonly run: Run;
@@ -116,6 +119,13 @@ export function select(target: Target, { steer = true } = {}): void {
   if (target.tab !== undefined) changes[TAB.name] = target.tab;
   if (target.against !== undefined || target.tab === 'changes')
     changes.against = target.against ?? null;
+  const isOnCurve = target.series !== undefined || target.step !== undefined;
+  if (isOnCurve || (target.checkpoint ?? readParam(CHECKPOINT)) !== readParam(CHECKPOINT)) {
+    changes[MARKED_SERIES.name] = target.series ?? null;
+    changes[MARKED_STEP.name] = target.step === undefined ? null : String(target.step);
+  }
+  // The step may lie outside of the brushed ones.
+  if (isOnCurve) changes.steps = null;
   if (target.tensor !== undefined || target.node !== undefined) {
     const tensor = target.tensor ?? (graph && tensorAt(graph, target.node ?? -1)) ?? null;
     const node =

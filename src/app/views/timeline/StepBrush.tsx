@@ -1,7 +1,7 @@
 import { brushX, select as selectElement, type D3BrushEvent } from 'd3';
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import type { Range } from './axis';
-import { GUTTER } from './paint-lane';
+import { GUTTER } from './paint-curve';
 import type { Scale } from './scales';
 import styles from './Timeline.module.css';
 
@@ -10,12 +10,14 @@ const HEIGHT = 22;
 interface StepBrushProps {
   readonly x: Scale;
   readonly width: number;
+  /** What the ticks count, where they are steps. */
+  readonly unit?: string;
   readonly ticks: readonly (readonly [place: number, text: string])[];
   readonly onBrush: (range: Range) => void;
 }
 
 /** The axis. Dragging along it narrows the timeline and the Changes view to those steps. */
-export function StepBrush({ x, width, ticks, onBrush }: StepBrushProps): ReactNode {
+export function StepBrush({ x, width, unit, ticks, onBrush }: StepBrushProps): ReactNode {
   const group = useRef<SVGGElement>(null);
   const onEnd = useEffectEvent(([left, right]: Range) =>
     onBrush([x.invert(left), x.invert(right)]),
@@ -44,9 +46,11 @@ export function StepBrush({ x, width, ticks, onBrush }: StepBrushProps): ReactNo
       width={width}
       height={HEIGHT}
       role="img"
-      aria-label="Axis of steps"
+      aria-label={`Axis of ${unit ?? 'step'}s`}
     >
       <title>Drag along the axis to zoom in, or press [ and ] at the two ends</title>
+      {unit && (
+<text x={0} y={15} fontStyle="italic">{unit}</text>)}
       {ticks.map(([place, text]) => (
         <text key={place} x={x(place)} y={15} textAnchor={anchorOf(place, text)}>
           {text}

@@ -1,20 +1,28 @@
 import { max, pairs, scaleLinear, sum } from 'd3';
-import { useMemo, type ReactNode } from 'react';
+import { X } from 'lucide-react';
+import { useMemo, useState, type ReactNode } from 'react';
 import { placeName } from '../../../compare/places';
 import type { Run } from '../../../model/checkpoint';
-import { formatValue } from '../../../model/wording';
-import { writeParam } from '../../state/params';
-import { select, useSelection } from '../../state/selection';
+import { formatCount, formatValue } from '../../../model/wording';
+import { useParam, writeParam } from '../../state/params';
+import { MARKED_SERIES, MARKED_STEP, select, useSelection } from '../../state/selection';
 import { useSnapshot } from '../../state/session';
 import { useSize } from '../../kit/canvas';
 import { STEPS, useAxis, type Axis, type Range } from './axis';
-import { BYTE_KINDS, bytesOf, isBare, laneOf, type Lane } from './lane';
-import { BYTES_BAND, FOOT, GUTTER, PLOT_TOP } from './paint-lane';
+import { CurveMenu } from './CurveMenu';
+import { CURVE_SCALE, curveOf, SMOOTHING } from './curves';
+import { CurveStrip } from './CurveStrip';
+import { BYTE_KINDS, bytesOf, isBare, laneOf } from './lane';
+import { Legend } from './Legend';
+import { markStep } from './marking';
+import { GUTTER } from './paint-curve';
+import { BYTES_BAND, FOOT, PLOT_TOP } from './paint-lane';
 import { RunLane } from './RunLane';
-import { scaleFor, type Scale } from './scales';
+import { scaleFor, valuesIn, type Scale } from './scales';
 import { StepBrush } from './StepBrush';
 import styles from './Timeline.module.css';
 import { Transport } from './Transport';
+import { useCurves } from './use-curves';
 
 const CHARACTER_WIDTH = 6.5;
 const MAX_LABEL_LENGTH = 32;
@@ -30,38 +38,10 @@ function ticksOf({ isBySteps, stepText, placeOf }: Axis, run: Run, x: Scale): [n
   const own = run.checkpoints.map(placeOf).filter((place) => place >= low && place <= high);
   const room =
     (max([...own, Math.round(high)], (place) => textAt(place).length) ?? 0) * CHARACTER_WIDTH + 24;
-  const allFit = pairs(own).every(([left, right]) => x(right) - x(left) >= room);
+  const allFit = own.length > 1 && x(own.at(-1)!) - x(own[0]!) > (x(high) - x(low)) / 2 && pairs(own).every(([left, right]) => x(right) - x(left) >= room);
   const count = Math.max(1, Math.min(10, (x(high) - x(low)) / (1.6 * room)));
   const places = allFit ? own : x.ticks(count).filter(Number.isInteger);
   return places.map((place) => [place, textAt(place)]);
-}
-
-function Legend({ lanes }: { lanes: readonly Lane[] }): ReactNode {
-  const stops = lanes.flatMap((lane) => lane.stops);
-  const entries = {
-    loss: lanes.some(({ loss }) => loss.length > 0) && 'loss',
-    movement: lanes.some(({ movement }) => movement.some(([, relL2]) => relL2)) && 'relative L2',
-    ...Object.fromEntries(
-      BYTE_KINDS.map((kind) => [
-        kind,
-        stops.some(({ tally }) => bytesOf(tally, kind) > 0) && `bytes ${kind}`,
-      ]),
-    ),
-    full: stops.some(({ checkpoint }) => checkpoint.entry?.deltaFrom === null) && 'full',
-    arc: lanes.some(({ arcs }) => arcs.length > 0) && 'recorded delta',
-  };
-  return (
-    <ul className={styles.legend} aria-label="Legend of the timeline">
-      {Object.entries(entries).map(
-        ([kind, text]) =>
-          text && (
-            <li key={kind} data-kind={kind}>
-              {text}
-            </li>
-          ),
-      )}
-    </ul>
-  );
 }
 
 function Strip(): ReactNode {
@@ -75,39 +55,54 @@ function Strip(): ReactNode {
     shown: [low, high],
   } = useAxis();
   const [sizeRef, { width }] = useSize();
+  const { all, shown, losses, strips } = useCurves(run, axis);
+  const [smoothing] = useParam(SMOOTHING);
+  const [mode] = useParam(CURVE_SCALE);
+  const [markedName] = useParam(MARKED_SERIES);
+  const [markedStep] = useParam(MARKED_STEP);
+  const [pointed, setPointed] = useState<number>();
   const lanes = useMemo(
-    () => catalog.runs.map((each) => laneOf({ catalog, tracks, measurements }, marks, each, axis)),
-    [catalog, tracks, measurements, marks, axis],
+    () =>
+      catalog.runs.map((each) => {
+        const curves = losses.get(each)!.map((series) => curveOf(series, [low, high], width - 2 * GUTTER, smoothing));
+        return laneOf({ catalog, tracks, measurements }, marks, each, axis, curves);
+      }),
+    [catalog, tracks, measurements, marks, axis, losses, low, high, width, smoothing],
   );
+  const lane = lanes.find((it) => it.run === run)!;
 
+  const x = useMemo(() => scaleLinear([low, high], [GUTTER, width - GUTTER]), [low, high, width]);
   const scene = useMemo(() => {
-    const isPair = lanes.length === 1 && lanes[0]!.stops.length === 2 && lanes[0]!.loss.length <= 2;
+    const points = lanes.flatMap((it) => [it.stored, ...it.losses.map((curve) => curve.points)]);
+    const isPair = lanes.length === 1 && lanes[0]!.stops.length === 2 && points.flat().length <= 2;
     const height = lanes.every(isBare) ? 48 : lanes.length === 1 && !isPair ? 120 : 92;
-    const valuesOf = (curve: 'loss' | 'movement'): number[] =>
-      lanes.flatMap((lane) =>
-        lane[curve].filter(([place]) => place >= low && place <= high).map(([, value]) => value),
-      );
     const range = [height - FOOT - BYTES_BAND - 6, PLOT_TOP] as const;
-    const stops = lanes.flatMap((lane) => lane.stops);
+    const stops = lanes.flatMap((it) => it.stops);
     return {
       width,
       height,
-      x: scaleLinear([low, high], [GUTTER, width - GUTTER]),
-      loss: scaleFor(valuesOf('loss'), range),
-      movement: scaleFor(valuesOf('movement'), range),
+      x,
+      loss: scaleFor(valuesIn(points.flat(), [low, high]), range, mode),
+      movement: scaleFor(valuesIn(lanes.flatMap((it) => it.movement), [low, high]), range),
       mostBytes: max(stops, ({ tally }) => sum(BYTE_KINDS, (kind) => bytesOf(tally, kind))) ?? 0,
     };
-  }, [lanes, width, low, high]);
+  }, [lanes, width, low, high, x, mode]);
+
+  const markedSeries = all.find(({ name }) => name === markedName);
+  const isMarkOnAxis = markedSeries ? axis.holds(markedSeries) : axis.isBySteps;
+  const steps = {
+    selected: axis.placeOf(checkpoint, index),
+    pointed,
+    marked: isMarkOnAxis ? (markedStep ?? undefined) : undefined,
+  };
 
   function onBrush([from, to]: Range): void {
     const range = [Math.floor(from), Math.ceil(to)] as const;
     const isInside = (place: number): boolean => place >= range[0] && place <= range[1];
-    const first = lanes
-      .find((lane) => lane.run === run)
-      ?.stops.find(({ place }) => isInside(place));
-    if (!first || range[0] === range[1]) return;
+    const first = lane.stops.find(({ place }) => isInside(place));
+    if ((!first && shown.length === 0) || range[0] === range[1]) return;
     writeParam(STEPS, range);
-    if (!isInside(axis.placeOf(checkpoint, index))) select({ checkpoint: first.checkpoint.id });
+    if (first && !isInside(steps.selected)) select({ checkpoint: first.checkpoint.id });
   }
 
   return (
@@ -115,37 +110,59 @@ function Strip(): ReactNode {
       <div className={styles.side}>
         <h2 title={checkpoint.label}>
           <span data-stepped={axis.isBySteps}>{placeName(run, checkpoint)}</span>
-          {checkpoint.loss !== null && <small>loss {formatValue(checkpoint.loss, 3)}</small>}
+          {checkpoint.loss !== null && lane.losses.length === 0 && markedStep === null && <small>loss {formatValue(checkpoint.loss, 3)}</small>}
+          {markedStep !== null && (
+            <button type="button" title="Take the mark away" onClick={() => markStep(null)}>
+              at {markedSeries?.unit ?? axis.unit} {formatCount(markedStep)} <X size={11} />
+            </button>
+          )}
         </h2>
-        <Legend lanes={lanes} />
-        <Transport />
+        <Legend lanes={lanes} lane={lane} step={pointed ?? steps.marked ?? steps.selected} smoothing={smoothing} />
+        <Transport>{all.length > 0 && <CurveMenu all={all} shown={shown} />}</Transport>
       </div>
-      <div className={styles.plot}>
-        <div ref={sizeRef} className={styles.lanes}>
-          {lanes.map((lane, at) => (
-            <RunLane
-              key={at}
-              lane={lane}
-              scene={scene}
-              selected={lane.run === run ? index : -1}
-              isNamed={lanes.length > 1}
-            />
-          ))}
+      <div ref={sizeRef} className={styles.lanes}>
+        {lanes.map((each, at) => (
+          <RunLane
+            key={at}
+            lane={each}
+            scene={scene}
+            selected={each === lane ? index : -1}
+            isNamed={lanes.length > 1}
+            steps={steps}
+            onPoint={setPointed}
+          />
+        ))}
+      </div>
+      {strips.length > 0 && (
+        <div className={styles.strips}>
+          {strips.map((strip) => {
+            const series = strip.all.at(-1)!;
+            return (
+              <CurveStrip
+                key={`${series.unit} ${series.name}`}
+                {...strip}
+                width={width}
+                shared={axis.holds(series) ? { x, steps } : undefined}
+                onPoint={setPointed}
+              />
+            );
+          })}
         </div>
-        <StepBrush
-          x={scene.x}
-          width={width}
-          ticks={ticksOf(axis, run, scene.x)}
-          onBrush={onBrush}
-        />
-      </div>
+      )}
+      <StepBrush
+        x={x}
+        width={width}
+        unit={axis.isBySteps ? axis.unit : undefined}
+        ticks={ticksOf(axis, run, x)}
+        onBrush={onBrush}
+      />
     </section>
   );
 }
 
 export default function Timeline(): ReactNode {
   const hasSeries = useSnapshot(({ catalog }) =>
-    catalog.runs.some(({ checkpoints }) => checkpoints.length > 1),
+    catalog.runs.some(({ checkpoints, series }) => checkpoints.length > 1 || series?.length),
   );
   return hasSeries ? <Strip /> : null;
 }

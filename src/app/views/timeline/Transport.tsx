@@ -1,8 +1,8 @@
 import { ChevronLeft, ChevronRight, Pause, Play, ZoomOut } from 'lucide-react';
 import { useEffect, useEffectEvent, type ReactNode } from 'react';
-import { writeParam } from '../../state/params';
+import { readParam, writeParam } from '../../state/params';
 import { usePlayback } from '../../state/playback';
-import { select, stepBy, useSelection } from '../../state/selection';
+import { MARKED_STEP, select, stepBy, useSelection } from '../../state/selection';
 import { Button } from '../../kit/controls';
 import { useKeys } from '../../kit/use-keys';
 import { STEPS, useAxis } from './axis';
@@ -15,7 +15,7 @@ const [FASTEST_MS, SLOWEST_MS] = [150, 700];
 const setPlaying = (playing: boolean): void => usePlayback.setState({ playing });
 
 /** Previous, Play and next, with their keys. Play keeps to the brushed steps. */
-export function Transport(): ReactNode {
+export function Transport({ children }: { children: ReactNode }): ReactNode {
   const { run, index, checkpoint } = useSelection();
   const {
     axis: { placeOf, whole },
@@ -42,20 +42,21 @@ export function Transport(): ReactNode {
     setPlaying(!playing);
   }
 
-  const place = placeOf(checkpoint, index);
+  const place = (): number => readParam(MARKED_STEP) ?? placeOf(checkpoint, index);
   const brush = (from: number, to: number): void =>
     writeParam(STEPS, from < to ? [from, to] : null);
   useKeys({
     ArrowLeft: () => stepBy(-1),
     ArrowRight: () => stepBy(1),
     ' ': togglePlay,
-    '[': () => brush(place, high),
-    ']': () => brush(low, place),
+    '[': () => brush(place(), high),
+    ']': () => brush(low, place()),
   });
 
   return (
     <div className={styles.transport}>
-      <Button aria-label="Previous checkpoint" disabled={index === 0} onClick={() => stepBy(-1)}>
+      {run.checkpoints.length > 1 && (<>
+<Button aria-label="Previous checkpoint" disabled={index === 0} onClick={() => stepBy(-1)}>
         <ChevronLeft size={15} />
       </Button>
       <Button onClick={togglePlay}>
@@ -69,6 +70,8 @@ export function Transport(): ReactNode {
       >
         <ChevronRight size={15} />
       </Button>
+</>)}
+      {children}
       {brushed && (
         <Button aria-label="Show all steps" onClick={() => writeParam(STEPS, null)}>
           <ZoomOut size={15} />

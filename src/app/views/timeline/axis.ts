@@ -5,10 +5,10 @@ import {
   checkpointsOf,
   type Catalog,
   type Checkpoint,
-  type LossPoint,
   type Run,
 } from '../../../model/checkpoint';
 import type { Exact } from '../../../model/measurements';
+import type { Series, StepUnit } from '../../../model/series';
 import { formatCount } from '../../../model/wording';
 import { numbersParam } from '../../state/param-kinds';
 import { useParam } from '../../state/params';
@@ -22,15 +22,13 @@ export type Range = readonly [low: number, high: number];
 
 export interface Axis {
   readonly isBySteps: boolean;
+  readonly unit: StepUnit;
+  /** Whether a curve counts as the checkpoints do, so that its steps are places on this axis. */
+  readonly holds: (series: Series) => boolean;
   readonly whole: Range;
   readonly placeOf: (checkpoint: Checkpoint, index: number) => number;
   readonly placeOfStep: (step: Exact) => number;
   readonly stepText: (place: number) => string;
-}
-
-export function loggedCurve({ series }: Run): readonly LossPoint[] {
-  const { steps = [], values = [] } = series?.find(({ kind }) => kind === 'loss') ?? {};
-  return Array.from(steps, (step, at) => ({ step, loss: values[at]! }));
 }
 
 /** By id. Checkpoints without a step, such as `final.pt`, follow the last that has one, a mean gap apart. */
@@ -59,7 +57,11 @@ export function axisOf(catalog: Catalog): Axis {
   for (const { step } of checkpointsOf(catalog))
     if (step !== null) labels.delete(placeOfStep(step));
   const places = catalog.runs.flatMap((run) => run.checkpoints.map(placeOf));
-  const logged = catalog.runs.flatMap((run) => loggedCurve(run)[0]?.step ?? []);
+  const unit = checkpointsOf(catalog).find(({ step }) => step !== null)?.stepUnit ?? 'step';
+  const holds = (series: Series): boolean => isBySteps && origin === 0n && series.unit === unit;
+  const logged = catalog.runs
+    .flatMap(({ series = [] }) => series.filter(holds))
+    .flatMap(({ steps }) => [...steps.subarray(0, 1), ...steps.subarray(-1)]);
   const recorded = catalog.recordedDeltas.flatMap(({ fromVersion, toVersion }) => [
     fromVersion,
     toVersion,
@@ -67,6 +69,8 @@ export function axisOf(catalog: Catalog): Axis {
   const all = isBySteps ? [...places, ...[...logged, ...recorded].map(placeOfStep)] : places;
   return {
     isBySteps,
+    unit,
+    holds,
     whole: [all.reduce((a, b) => Math.min(a, b)), all.reduce((a, b) => Math.max(a, b))],
     placeOf,
     placeOfStep,
@@ -75,14 +79,14 @@ export function axisOf(catalog: Catalog): Axis {
   };
 }
 
-/** `shown` is the brushed part, widened to keep the selected checkpoint in sight. */
+/** `shown` is the brushed part, widened to keep the selected checkpoint in sight unless it lies between two. */
 export function useAxis(): {
   readonly axis: Axis;
   readonly shown: Range;
   readonly brushed: Range | null;
 } {
   const catalog = useSnapshot((snapshot) => snapshot.catalog);
-  const { checkpoint, index } = useSelection();
+  const { run, checkpoint, index } = useSelection();
   const [ends] = useParam(STEPS);
   const axis = useMemo(() => axisOf(catalog), [catalog]);
   const [low, high] = [
@@ -90,6 +94,7 @@ export function useAxis(): {
     Math.min(ends?.[1] ?? 0, axis.whole[1]),
   ];
   if (!ends || low >= high) return { axis, shown: axis.whole, brushed: null };
-  const place = axis.placeOf(checkpoint, index);
+  const hasCheckpoint = run.checkpoints.map(axis.placeOf).some((it) => it >= low && it <= high);
+  const place = hasCheckpoint ? axis.placeOf(checkpoint, index) : low;
   return { axis, shown: [Math.min(low, place), Math.max(high, place)], brushed: [low, high] };
 }

@@ -1,5 +1,6 @@
 // What one run's lane shows, as places on the axis.
 import { historyOf } from '../../../compare/history';
+import { seriesOf } from '../../../compare/series';
 import type { Tally } from '../../../compare/tally';
 import { entriesByVersion } from '../../../diagnose/findings/recorded';
 import type { Checkpoint, Run } from '../../../model/checkpoint';
@@ -7,7 +8,10 @@ import type { CheckpointMark } from '../../../model/finding';
 import type { Exact } from '../../../model/measurements';
 import type { Study } from '../../../model/study';
 import { formatBytes, formatShare, formatValue, plural } from '../../../model/wording';
-import { loggedCurve, type Axis } from './axis';
+import type { Axis } from './axis';
+import { bestOf } from './best';
+import type { Curve } from './curves';
+import type { Point } from './trace';
 
 export interface Stop {
   readonly checkpoint: Checkpoint;
@@ -15,9 +19,9 @@ export interface Stop {
   /** Of the interval that ends here. */
   readonly tally: Tally;
   readonly mark?: CheckpointMark;
+  /** Why it is the run's best checkpoint, where it is. */
+  readonly best?: string;
 }
-
-export type Point = readonly [place: number, value: number];
 
 /** A delta as a file records it. */
 export interface Arc {
@@ -29,7 +33,10 @@ export interface Arc {
 export interface Lane {
   readonly run: Run;
   readonly stops: readonly Stop[];
-  readonly loss: readonly Point[];
+  /** The loss and the evaluation loss. */
+  readonly losses: readonly Curve[];
+  /** The checkpoints' own losses, where no curve of the loss lies on this axis. */
+  readonly stored: readonly Point[];
   /** The weights' relative L2, in the middle of each interval; NaN where there is none. */
   readonly movement: readonly Point[];
   readonly arcs: readonly Arc[];
@@ -74,23 +81,26 @@ export function laneOf(
   marks: ReadonlyMap<string, CheckpointMark>,
   run: Run,
   axis: Axis,
+  losses: readonly Curve[],
 ): Lane {
+  const all = seriesOf(run, study.measurements);
+  const best = bestOf(run, all);
   const { tallies } = historyOf(study, run);
   const stops = run.checkpoints.map((checkpoint, index) => ({
     checkpoint,
     place: axis.placeOf(checkpoint, index),
     tally: tallies[index]!,
     mark: marks.get(checkpoint.id),
+    best: best?.checkpoint === checkpoint ? best.reason : undefined,
   }));
-  const logged = axis.isBySteps ? loggedCurve(run) : [];
   const stored = stops.flatMap(({ place, checkpoint: { loss } }): Point[] =>
     loss === null ? [] : [[place, loss]],
   );
   return {
     run,
     stops,
-    loss:
-      logged.length > 0 ? logged.map(({ step, loss }) => [axis.placeOfStep(step), loss]) : stored,
+    losses,
+    stored: stops.length > 1 && !all.some((it) => it.kind === 'loss' && axis.holds(it)) ? stored : [],
     // One interval makes no line.
     movement: stops
       .slice(stops.length > 2 ? 1 : Infinity)
@@ -104,8 +114,8 @@ export function laneOf(
 }
 
 /** Checkpoints without tensors or a loss, as of devices or a compiler, leave nothing to plot. */
-export const isBare = ({ run, loss, arcs }: Lane): boolean =>
-  loss.length + arcs.length === 0 && run.checkpoints.every(({ tensors }) => tensors.length === 0);
+export const isBare = ({ run, losses, stored, arcs }: Lane): boolean =>
+  losses.length + stored.length + arcs.length === 0 && (run.checkpoints.length === 1 || run.checkpoints.every(({ tensors }) => tensors.length === 0));
 
 /** The arcs that lead to a stop from a full checkpoint, or from where their chain breaks. */
 export function restoringArcs({ arcs, stops }: Lane, selected: number): Set<Arc> {
@@ -127,9 +137,11 @@ export const kindWord = (tally: Tally, kind: (typeof BYTE_KINDS)[number]): strin
   kind === 'changed' && tally.reshaped > 0 ? 'changed or reshaped' : kind;
 
 /** A checkpoint, and the interval that ends at it, in words. */
-export function stopFacts({ checkpoint: { loss, entry }, tally, mark }: Stop): string[] {
+export function stopFacts({ checkpoint: { loss, entry, gone }, tally, mark, best }: Stop): string[] {
   return [
     mark?.text,
+    best && `the best checkpoint, ${best}`,
+    gone && 'its files were deleted',
     loss !== null && `loss ${formatValue(loss)}`,
     tally.relL2 !== null && `relative L2 ${formatValue(tally.relL2, 3)}`,
     ...BYTE_KINDS.map(

@@ -1,7 +1,6 @@
-import { line } from 'd3';
+import { symbol, symbolStar } from 'd3';
 import { formatBytes, formatCount } from '../../../model/wording';
 import { fitText, type Size } from '../../kit/canvas';
-import type { Palette } from '../../kit/palette';
 import {
   BYTE_KINDS,
   bytesOf,
@@ -9,13 +8,11 @@ import {
   kindWord,
   restoringArcs,
   type Lane,
-  type Point,
   type Stop,
 } from './lane';
-import { endsOf, type Scale } from './scales';
+import { GUTTER, paintCurve, paintEnds, paintLine, type Plot } from './paint-curve';
+import type { Scale } from './scales';
 
-/** Room at each side for the figures of the loss and of the movement. */
-export const GUTTER = 54;
 export const PLOT_TOP = 21;
 /** Below the plot, for the checkpoints' dots. */
 export const FOOT = 16;
@@ -25,10 +22,7 @@ export const BYTES_BAND = 14;
 
 const BYTE_COLOURS = { changed: 'accent', added: 'good', removed: 'error' } as const;
 
-export interface LaneScene extends Size {
-  readonly context: CanvasRenderingContext2D;
-  readonly palette: Palette;
-  readonly x: Scale;
+export interface LaneScene extends Size, Plot {
   /** Shared by all lanes, so that runs can be held against each other. */
   readonly loss: Scale | undefined;
   readonly movement: Scale | undefined;
@@ -119,36 +113,6 @@ function paintBytes(scene: LaneScene, stops: readonly Stop[]): void {
   }
 }
 
-function paintCurve(
-  { context, x }: LaneScene,
-  points: readonly Point[],
-  y: Scale,
-  colour: string,
-  isDotted: boolean,
-): void {
-  const isDrawn = (point: Point | undefined): boolean => Number.isFinite(point?.[1]);
-  context.strokeStyle = context.fillStyle = colour;
-  context.lineWidth = 1.4;
-  context.lineJoin = 'round';
-  context.setLineDash(isDotted ? [4, 2] : []);
-  context.beginPath();
-  line<Point>(
-    ([place]) => x(place),
-    ([, value]) => y(value),
-  )
-    .defined(isDrawn)
-    .context(context)(points);
-  context.stroke();
-  context.setLineDash([]);
-  for (const [at, point] of points.entries()) {
-    const isLone = !isDrawn(points[at - 1]) && !isDrawn(points[at + 1]);
-    if (!isDrawn(point) || !(isLone || (isDotted && points.length < 60))) continue;
-    context.beginPath();
-    context.arc(x(point[0]), y(point[1]), 2.2, 0, 2 * Math.PI);
-    context.fill();
-  }
-}
-
 function paintArcs({ context, palette, x, height }: LaneScene, lane: Lane, selected: number): void {
   const { arcs, stops } = lane;
   const restoring = restoringArcs(lane, selected);
@@ -190,7 +154,21 @@ function paintStops(
     context.beginPath();
     if (checkpoint.entry?.deltaFrom === null) context.rect(x(place) - 5, y - 5, 10, 10);
     else context.arc(x(place), y, radius, 0, 2 * Math.PI);
+    context.strokeStyle = context.fillStyle;
+    context.lineWidth = 1;
+    if (checkpoint.gone) context.stroke();
+    else context.fill();
+  }
+  const best = stops.find((it) => it.best);
+  if (best) {
+    // Beside the selection's line, which would hide it.
+    context.save();
+    context.translate(x(best.place) - (best === stops[selected] ? 13 : 0), y);
+    context.fillStyle = palette.good;
+    context.beginPath();
+    symbol(symbolStar, 62).context(context)();
     context.fill();
+    context.restore();
   }
   const stop = stops[selected];
   if (!stop) return;
@@ -200,20 +178,6 @@ function paintStops(
   if (stop.checkpoint.entry?.deltaFrom === null) context.rect(x(stop.place) - 6, y - 6, 12, 12);
   else context.arc(x(stop.place), y, 5, 0, 2 * Math.PI);
   context.fill();
-}
-
-function paintEnds(
-  { context, palette }: LaneScene,
-  scale: Scale | undefined,
-  x: number,
-  align: CanvasTextAlign,
-  colour: string,
-): void {
-  context.font = `10.5px ${palette.sans}`;
-  context.fillStyle = colour;
-  context.textAlign = align;
-  for (const [end, text] of scale ? endsOf(scale) : [])
-    context.fillText(text, x, scale!(end), GUTTER - 10);
 }
 
 /** `selected` is −1 in the lane of another run. The run's name, where it shows, reaches to `nameEnd`. */
@@ -233,8 +197,14 @@ export function paintLane(scene: LaneScene, lane: Lane, selected: number, nameEn
     context.fillStyle = palette.line;
     context.fillRect(GUTTER, height - FOOT / 2 - 1, width - 2 * GUTTER, 2);
   }
-  if (movement) paintCurve(scene, lane.movement, movement, palette.accent, true);
-  if (loss) paintCurve(scene, lane.loss, loss, palette.text, false);
+  const dashes = { colour: palette.accent, isDashed: true, hasDots: true };
+  if (movement) paintLine(scene, lane.movement, movement, dashes);
+  if (loss) paintLine(scene, lane.stored, loss, { colour: palette.text });
+  for (const curve of lane.losses) {
+    const isEvaluation = curve.series.kind === 'eval-loss';
+    const colour = isEvaluation ? palette.good : palette.text;
+    paintCurve(scene, curve, loss, PLOT_TOP, { colour, hasDots: isEvaluation });
+  }
   paintStops(scene, lane.stops, selected);
   context.restore();
 }
