@@ -1,4 +1,4 @@
-import type { Tensor } from '../../model/tensor';
+import { shownName, type Tensor } from '../../model/tensor';
 
 /**
  * Tests names against what the user typed: every word must occur, in any case, `*` stands for any
@@ -30,4 +30,10 @@ export function tensorsMatching(tensors: readonly Tensor[], query: string): read
   return tensors.filter(({ name, alias }) =>
     matches(alias === undefined ? name : `${alias} ${name}`),
   );
+}
+
+/** What people call a tensor through a run: the name that it last had. */
+export function trackName(tensors: readonly (Tensor | undefined)[]): string {
+  const latest = tensors.findLast(Boolean);
+  return latest ? shownName(latest) : '';
 }

@@ -9,6 +9,7 @@ import {
   type MouseEvent,
   type ReactNode,
 } from 'react';
+import { trackName } from '../../kit/tensor-names';
 import { shownName } from '../../../model/tensor';
 import { plural } from '../../../model/wording';
 import type { Comparison } from '../../state/comparison';
@@ -149,7 +150,7 @@ export function Matrix({ comparison, rows, columns, reading, domain }: MatrixPro
       row.isOpen === undefined
         ? ''
         : `${row.label}: ${plural(row.tracks.length, 'tensor')}, ${row.isOpen ? 'unfolded' : 'folded'}`;
-    if (!cell) return [group || row.tracks[0]!.name];
+    if (!cell) return [group || trackName(row.tracks[0]!.after) || row.tracks[0]!.name];
     const { before, after } = cell.change;
     const figure =
       cell.mark === 'changed' && cell.value !== null

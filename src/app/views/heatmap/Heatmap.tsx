@@ -1,6 +1,6 @@
 import { Maximize, SquareDashed, ZoomIn, ZoomOut } from 'lucide-react';
 import { useCallback, useMemo, useRef, useState, type ReactNode } from 'react';
-import { hasValues, type Tensor } from '../../../model/tensor';
+import { shownName, hasValues, type Tensor } from '../../../model/tensor';
 import { formatShape } from '../../../model/wording';
 import { useSize } from '../../kit/canvas';
 import { Button } from '../../kit/controls';
@@ -84,7 +84,7 @@ export function Heatmap({ subjects, flat, quiet = 0, children }: HeatmapProps): 
       scale !== 'linear' && `${scale} scale`,
     ];
     return pngOf(panes.current!, {
-      title: `${tensor.name} · ${flat.dtype} · ${formatShape(tensor.shape)}`,
+      title: `${shownName(tensor)} · ${flat.dtype} · ${formatShape(tensor.shape)}`,
       note: notes.filter(Boolean).join(' · '),
       signs,
       colourings: isLine ? [] : dials.map(({ colouring }) => colouring),

@@ -15,6 +15,7 @@ import type { Picture } from './loading/tile-loader';
 import { Tooltip } from './cursor/Tooltip';
 import type { Handles } from './camera/use-gestures';
 import type { Layout } from './controls/use-layout';
+import { shownName } from '../../../model/tensor';
 
 const CAPTION_PIXELS = 22;
 const GAP_PIXELS = 10;
@@ -114,7 +115,7 @@ export function Panes({
             <div style={size}>
               <Pane
                 id={pane}
-                label={`${title ?? 'Heatmap'} of ${tensor.name}, ${formatShape(tensor.shape)}`}
+                label={`${title ?? 'Heatmap'} of ${shownName(tensor)}, ${formatShape(tensor.shape)}`}
                 size={size}
                 margins={margins}
                 frame={frame}

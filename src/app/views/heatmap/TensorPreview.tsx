@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState, type ReactNode } from 'react';
 import { sheetOf, type Sheet } from '../../../measure/tiles/sheet';
-import type { Tensor } from '../../../model/tensor';
+import { shownName, type Tensor } from '../../../model/tensor';
 import { formatShape } from '../../../model/wording';
 import { useShaper } from '../../state/shapes';
 import { beginFrame, useSize } from '../../kit/canvas';
@@ -52,7 +52,7 @@ function Preview({ tensor, sheet }: { tensor: Tensor; sheet: Sheet }): ReactNode
         ref={canvas}
         style={{ height }}
         role="img"
-        aria-label={`Heatmap of ${tensor.name}, ${formatShape(tensor.shape)}`}
+        aria-label={`Heatmap of ${shownName(tensor)}, ${formatShape(tensor.shape)}`}
       />
       <div className={styles.legend} data-hidden={picture.quality === 'none'}>
         <ColourBar colouring={colouring} />

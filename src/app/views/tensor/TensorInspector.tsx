@@ -11,6 +11,7 @@ import { Button } from '../../kit/controls';
 import { Hint, Section, Subject } from '../../kit/panels';
 import { Distribution } from './Distribution';
 import { TensorFacts } from './TensorFacts';
+import { trackName } from '../../kit/tensor-names';
 
 export default function TensorInspector(): ReactNode {
   const { tensor, track } = useSelection();
@@ -20,7 +21,7 @@ export default function TensorInspector(): ReactNode {
     return (
       <>
         <Section title="Tensor">
-          {track && <Subject name={track.name} />}
+          {track && <Subject name={trackName(track.tensors)} />}
           <Hint>
             {track ? 'It is not in this checkpoint.' : 'Select a tensor to see its values.'}
           </Hint>

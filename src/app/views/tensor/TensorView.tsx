@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { exactText } from '../../../measure/tiles/value-text';
 import { statisticsOf } from '../../../model/measurements';
-import { countOf, hasValues, type Tensor } from '../../../model/tensor';
+import { shownName, countOf, hasValues, type Tensor } from '../../../model/tensor';
 import { formatShape } from '../../../model/wording';
 import { select, useSelection, type Selection } from '../../state/selection';
 import { useSnapshot } from '../../state/session';
@@ -13,6 +13,7 @@ import { useDrawnMark } from '../heatmap/loading/use-marks';
 import { Button } from '../../kit/controls';
 import { Hint, Placeholder } from '../../kit/panels';
 import styles from './TensorView.module.css';
+import { trackName } from '../../kit/tensor-names';
 
 function Missing({ selection: { track, run, index } }: { selection: Selection }): ReactNode {
   if (!track)
@@ -22,7 +23,7 @@ function Missing({ selection: { track, run, index } }: { selection: Selection })
   const later = track.tensors.findIndex((tensor, at) => tensor && at > index);
   const nearest = run.checkpoints[later >= 0 ? later : track.tensors.findLastIndex(Boolean)]!;
   return (
-    <Placeholder title={`${track.name} is not in this checkpoint`}>
+    <Placeholder title={`${trackName(track.tensors)} is not in this checkpoint`}>
       It {later >= 0 ? 'comes in' : 'was last in'}{' '}
       <Button look="link" onClick={() => select({ checkpoint: nearest.id })}>
         {nearest.label}
@@ -50,7 +51,7 @@ function Scalar({ tensor }: { tensor: Tensor }): ReactNode {
         {value === undefined ? '…' : exactText(value, tensor.dtype)}
       </output>
       <Hint>
-        {tensor.name} · {tensor.dtype} · {formatShape(tensor.shape)}
+        {shownName(tensor)} · {tensor.dtype} · {formatShape(tensor.shape)}
       </Hint>
     </div>
   );

@@ -57,7 +57,8 @@ export function RunLane(props: RunLaneProps): ReactNode {
   function onPointer(event: PointerEvent<HTMLElement>): void {
     const { currentTarget, pointerId, clientX, clientY } = event;
     const { left, top } = currentTarget.getBoundingClientRect();
-    const across = (stop: (typeof stops)[number]): number => Math.abs(scene.x(stop.place) + left - clientX);
+    const across = (stop: (typeof stops)[number]): number =>
+      Math.abs(scene.x(stop.place) + left - clientX);
     const index = leastIndex(stops, across) ?? 0;
     const isOnStop = across(stops[index]!) < STOP_REACH || clientY - top > scene.height - FOOT;
     const [loss] = losses;
@@ -76,7 +77,12 @@ export function RunLane(props: RunLaneProps): ReactNode {
 
   function onKeyDown(event: KeyboardEvent): void {
     const isForMark = event.shiftKey || event.key === 'Escape';
-    if (isForMark && losses[0] && markByKey(event, losses[0].series, steps.marked ?? steps.selected)) return;
+    if (
+      isForMark &&
+      losses[0] &&
+      markByKey(event, losses[0].series, steps.marked ?? steps.selected)
+    )
+      return;
     const from = selected < 0 ? stops.length : selected;
     const to = {
       ArrowLeft: from - 1,
@@ -111,20 +117,31 @@ export function RunLane(props: RunLaneProps): ReactNode {
       onPointerDown={onPointer}
       onPointerMove={onPointer}
       onPointerLeave={() => {
-setHover(undefined);
-onPoint(undefined);
-}}
+        setHover(undefined);
+        onPoint(undefined);
+      }}
       onKeyDown={onKeyDown}
     >
       <canvas ref={canvas} style={{ width: scene.width, height: scene.height }} />
-      <Cursors x={scene.x} y={scene.loss} pointed={steps.pointed} marked={steps.marked} curve={selected < 0 ? undefined : losses.find(({ series }) => series.name === markedSeries)} />
+      <Cursors
+        x={scene.x}
+        y={scene.loss}
+        pointed={steps.pointed}
+        marked={steps.marked}
+        curve={selected < 0 ? undefined : losses.find(({ series }) => series.name === markedSeries)}
+      />
       {isNamed && (
         <b ref={name} data-current={selected >= 0}>
           {run.name}
         </b>
       )}
       {hover?.step !== undefined && (
-<Tip at={hover} title={`${losses[0]!.series.unit} ${formatCount(hover.step)}`} lines={readingsAt(hover.step)} />)}
+        <Tip
+          at={hover}
+          title={`${losses[0]!.series.unit} ${formatCount(hover.step)}`}
+          lines={readingsAt(hover.step)}
+        />
+      )}
       {hover && hover.step === undefined && hovered && (
         <Tip at={hover} title={placeName(run, hovered.checkpoint)} lines={stopFacts(hovered)} />
       )}

@@ -50,7 +50,10 @@ export function StepBrush({ x, width, unit, ticks, onBrush }: StepBrushProps): R
     >
       <title>Drag along the axis to zoom in, or press [ and ] at the two ends</title>
       {unit && (
-<text x={0} y={15} fontStyle="italic">{unit}</text>)}
+        <text x={10} y={15} fontStyle="italic">
+          {unit}
+        </text>
+      )}
       {ticks.map(([place, text]) => (
         <text key={place} x={x(place)} y={15} textAnchor={anchorOf(place, text)}>
           {text}

@@ -38,7 +38,10 @@ function ticksOf({ isBySteps, stepText, placeOf }: Axis, run: Run, x: Scale): [n
   const own = run.checkpoints.map(placeOf).filter((place) => place >= low && place <= high);
   const room =
     (max([...own, Math.round(high)], (place) => textAt(place).length) ?? 0) * CHARACTER_WIDTH + 24;
-  const allFit = own.length > 1 && x(own.at(-1)!) - x(own[0]!) > (x(high) - x(low)) / 2 && pairs(own).every(([left, right]) => x(right) - x(left) >= room);
+  const allFit =
+    own.length > 1 &&
+    x(own.at(-1)!) - x(own[0]!) > (x(high) - x(low)) / 2 &&
+    pairs(own).every(([left, right]) => x(right) - x(left) >= room);
   const count = Math.max(1, Math.min(10, (x(high) - x(low)) / (1.6 * room)));
   const places = allFit ? own : x.ticks(count).filter(Number.isInteger);
   return places.map((place) => [place, textAt(place)]);
@@ -64,7 +67,9 @@ function Strip(): ReactNode {
   const lanes = useMemo(
     () =>
       catalog.runs.map((each) => {
-        const curves = losses.get(each)!.map((series) => curveOf(series, [low, high], width - 2 * GUTTER, smoothing));
+        const curves = losses
+          .get(each)!
+          .map((series) => curveOf(series, [low, high], width - 2 * GUTTER, smoothing));
         return laneOf({ catalog, tracks, measurements }, marks, each, axis, curves);
       }),
     [catalog, tracks, measurements, marks, axis, losses, low, high, width, smoothing],
@@ -83,7 +88,13 @@ function Strip(): ReactNode {
       height,
       x,
       loss: scaleFor(valuesIn(points.flat(), [low, high]), range, mode),
-      movement: scaleFor(valuesIn(lanes.flatMap((it) => it.movement), [low, high]), range),
+      movement: scaleFor(
+        valuesIn(
+          lanes.flatMap((it) => it.movement),
+          [low, high],
+        ),
+        range,
+      ),
       mostBytes: max(stops, ({ tally }) => sum(BYTE_KINDS, (kind) => bytesOf(tally, kind))) ?? 0,
     };
   }, [lanes, width, low, high, x, mode]);
@@ -110,14 +121,21 @@ function Strip(): ReactNode {
       <div className={styles.side}>
         <h2 title={checkpoint.label}>
           <span data-stepped={axis.isBySteps}>{placeName(run, checkpoint)}</span>
-          {checkpoint.loss !== null && lane.losses.length === 0 && markedStep === null && <small>loss {formatValue(checkpoint.loss, 3)}</small>}
+          {checkpoint.loss !== null && lane.losses.length === 0 && markedStep === null && (
+            <small>loss {formatValue(checkpoint.loss, 3)}</small>
+          )}
           {markedStep !== null && (
             <button type="button" title="Take the mark away" onClick={() => markStep(null)}>
               at {markedSeries?.unit ?? axis.unit} {formatCount(markedStep)} <X size={11} />
             </button>
           )}
         </h2>
-        <Legend lanes={lanes} lane={lane} step={pointed ?? steps.marked ?? steps.selected} smoothing={smoothing} />
+        <Legend
+          lanes={lanes}
+          lane={lane}
+          step={pointed ?? steps.marked ?? steps.selected}
+          smoothing={smoothing}
+        />
         <Transport>{all.length > 0 && <CurveMenu all={all} shown={shown} />}</Transport>
       </div>
       <div ref={sizeRef} className={styles.lanes}>

@@ -55,22 +55,32 @@ export function Transport({ children }: { children: ReactNode }): ReactNode {
 
   return (
     <div className={styles.transport}>
-      {run.checkpoints.length > 1 && (<>
-<Button aria-label="Previous checkpoint" disabled={index === 0} onClick={() => stepBy(-1)}>
-        <ChevronLeft size={15} />
-      </Button>
-      <Button onClick={togglePlay}>
-        {playing ? <Pause size={12} fill="currentColor" /> : <Play size={12} fill="currentColor" />}
-        {playing ? 'Pause' : 'Play'}
-      </Button>
-      <Button
-        aria-label="Next checkpoint"
-        disabled={index === run.checkpoints.length - 1}
-        onClick={() => stepBy(1)}
-      >
-        <ChevronRight size={15} />
-      </Button>
-</>)}
+      {run.checkpoints.length > 1 && (
+        <>
+          <Button
+            aria-label="Previous checkpoint"
+            disabled={index === 0}
+            onClick={() => stepBy(-1)}
+          >
+            <ChevronLeft size={15} />
+          </Button>
+          <Button onClick={togglePlay}>
+            {playing ? (
+              <Pause size={12} fill="currentColor" />
+            ) : (
+              <Play size={12} fill="currentColor" />
+            )}
+            {playing ? 'Pause' : 'Play'}
+          </Button>
+          <Button
+            aria-label="Next checkpoint"
+            disabled={index === run.checkpoints.length - 1}
+            onClick={() => stepBy(1)}
+          >
+            <ChevronRight size={15} />
+          </Button>
+        </>
+      )}
       {children}
       {brushed && (
         <Button aria-label="Show all steps" onClick={() => writeParam(STEPS, null)}>

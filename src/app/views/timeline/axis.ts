@@ -1,12 +1,7 @@
 // One axis for all runs: their steps, with gaps as they are, or else their places in line.
 import { useMemo } from 'react';
 import { hasSteps } from '../../../compare/places';
-import {
-  checkpointsOf,
-  type Catalog,
-  type Checkpoint,
-  type Run,
-} from '../../../model/checkpoint';
+import { checkpointsOf, type Catalog, type Checkpoint, type Run } from '../../../model/checkpoint';
 import type { Exact } from '../../../model/measurements';
 import type { Series, StepUnit } from '../../../model/series';
 import { formatCount } from '../../../model/wording';

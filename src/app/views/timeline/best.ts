@@ -11,7 +11,9 @@ export interface Best {
 
 /** Undefined where no Trainer says; null where the checkpoint that it names is not open. */
 function namedByTrainer({ checkpoints }: Run): Checkpoint | null | undefined {
-  const state = checkpoints.map(({ details }) => details.get('trainer_state.json')).findLast(Boolean);
+  const state = checkpoints
+    .map(({ details }) => details.get('trainer_state.json'))
+    .findLast(Boolean);
   const path = isDetailMap(state) ? state.get('best_model_checkpoint') : undefined;
   if (typeof path !== 'string') return undefined;
   const step = Number(/(\d+)\W*$/.exec(path)?.[1]);
@@ -38,7 +40,8 @@ export function bestOf(run: Run, all: readonly Series[]): Best | undefined {
   ] as const;
   for (const [reason, scoreOf] of measures) {
     const scored = run.checkpoints.filter((it) => Number.isFinite(scoreOf(it)));
-    if (new Set(scored.map(scoreOf)).size > 1) return { checkpoint: least(scored, scoreOf)!, reason };
+    if (new Set(scored.map(scoreOf)).size > 1)
+      return { checkpoint: least(scored, scoreOf)!, reason };
   }
   return undefined;
 }

@@ -62,7 +62,6 @@ export interface Curve {
 
 /** Averaging a schedule or a count would only misplace it. */
 const NOISY: readonly SeriesKind[] = ['loss', 'eval-loss', 'gradient-norm', 'other'];
-const FEWEST_SMOOTHED = 20;
 
 const drawn = memoised<Series, { key?: string; weight?: number; curve?: Curve }>(() => ({}));
 
@@ -71,8 +70,7 @@ export function curveOf(series: Series, range: Range, columns: number, weight: n
   const last = drawn(series);
   const key = [range, columns, weight].join();
   if (last.key === key) return last.curve!;
-  const isSmoothed =
-    weight > 0 && NOISY.includes(series.kind) && series.steps.length >= FEWEST_SMOOTHED;
+  const isSmoothed = weight > 0 && NOISY.includes(series.kind);
   const known = last.weight === weight ? last.curve?.smooth?.samples : undefined;
   const samples = isSmoothed ? (known ?? smoothed(series, weight)) : undefined;
   const curve = {

@@ -100,7 +100,8 @@ export function laneOf(
     run,
     stops,
     losses,
-    stored: stops.length > 1 && !all.some((it) => it.kind === 'loss' && axis.holds(it)) ? stored : [],
+    stored:
+      stops.length > 1 && !all.some((it) => it.kind === 'loss' && axis.holds(it)) ? stored : [],
     // One interval makes no line.
     movement: stops
       .slice(stops.length > 2 ? 1 : Infinity)
@@ -115,7 +116,8 @@ export function laneOf(
 
 /** Checkpoints without tensors or a loss, as of devices or a compiler, leave nothing to plot. */
 export const isBare = ({ run, losses, stored, arcs }: Lane): boolean =>
-  losses.length + stored.length + arcs.length === 0 && (run.checkpoints.length === 1 || run.checkpoints.every(({ tensors }) => tensors.length === 0));
+  losses.length + stored.length + arcs.length === 0 &&
+  (run.checkpoints.length === 1 || run.checkpoints.every(({ tensors }) => tensors.length === 0));
 
 /** The arcs that lead to a stop from a full checkpoint, or from where their chain breaks. */
 export function restoringArcs({ arcs, stops }: Lane, selected: number): Set<Arc> {
@@ -137,7 +139,12 @@ export const kindWord = (tally: Tally, kind: (typeof BYTE_KINDS)[number]): strin
   kind === 'changed' && tally.reshaped > 0 ? 'changed or reshaped' : kind;
 
 /** A checkpoint, and the interval that ends at it, in words. */
-export function stopFacts({ checkpoint: { loss, entry, gone }, tally, mark, best }: Stop): string[] {
+export function stopFacts({
+  checkpoint: { loss, entry, gone },
+  tally,
+  mark,
+  best,
+}: Stop): string[] {
   return [
     mark?.text,
     best && `the best checkpoint, ${best}`,

@@ -1,15 +1,7 @@
 import { symbol, symbolStar } from 'd3';
 import { formatBytes, formatCount } from '../../../model/wording';
 import { fitText, type Size } from '../../kit/canvas';
-import {
-  BYTE_KINDS,
-  bytesOf,
-  isBare,
-  kindWord,
-  restoringArcs,
-  type Lane,
-  type Stop,
-} from './lane';
+import { BYTE_KINDS, bytesOf, isBare, kindWord, restoringArcs, type Lane, type Stop } from './lane';
 import { GUTTER, paintCurve, paintEnds, paintLine, type Plot } from './paint-curve';
 import type { Scale } from './scales';
 

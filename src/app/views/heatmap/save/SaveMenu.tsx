@@ -3,7 +3,7 @@ import { costOf } from '../../../../measure/tiles/cost';
 import { wholeOf } from '../../../../values/boxes';
 import { UNASKED_FETCH_BYTES } from '../../../../engine/session';
 import { toScopeError } from '../../../../model/errors';
-import { hasValues, type Box, type Tensor } from '../../../../model/tensor';
+import { shownName, hasValues, type Box, type Tensor } from '../../../../model/tensor';
 import { formatBytes } from '../../../../model/wording';
 import { notify } from '../../../state/notices';
 import { session } from '../../../state/session';
@@ -22,7 +22,7 @@ interface SaveProps {
 }
 
 export function SaveMenu({ tensor, selection, picture }: SaveProps): ReactNode {
-  const stem = `${tensor.name.replaceAll('/', '.')}${isDifference(tensor) ? '.difference' : ''}`;
+  const stem = `${shownName(tensor).replaceAll('/', '.')}${isDifference(tensor) ? '.difference' : ''}`;
   const save = (name: string, made: Promise<Blob>): void =>
     void made.then(
       (blob) => download(name, blob),
