@@ -7,7 +7,7 @@ import { generated, longestTask, timeToMark, withPage, type Result } from './har
 import { writeWeights } from './weights';
 
 const loggedRun = (steps: number) =>
-  generated(`log-${steps}`, async (folder) => {
+  generated(`log-${steps}`, (folder) => {
     mkdirSync(folder);
     const rows = Array.from({ length: steps }, (_, step) =>
       [step, 2 + Math.sin(step) / 4, 1e-3, 1 + Math.cos(step) / 2]
@@ -16,7 +16,7 @@ const loggedRun = (steps: number) =>
     );
     writeFileSync(join(folder, 'metrics.csv'), ['step,loss,lr,grad_norm', ...rows].join('\n'));
     for (const step of [steps / 2, steps])
-      await writeWeights(join(folder, `step_${step}.safetensors`), [{ name: 'w', shape: [8, 8] }]);
+      writeWeights(join(folder, `step_${step}.safetensors`), [{ name: 'w', shape: [8, 8] }]);
   });
 
 async function explore(url: string, steps: number) {

@@ -35,6 +35,7 @@ test('it lists what was not checked, and has no tick before the scan ends', () =
   const notChecked = [{ check: 'jump', reason: 'only two checkpoints' }];
   const card = show({ severity: 'note', lines: said('Too little.'), notChecked });
   expect(card.textContent).toMatch(/Not checked: jump.*only two checkpoints/);
+  cleanup();
   show({ severity: 'healthy', lines: said('So far so good.'), provisional: true });
   expect(screen.queryByRole('img', { name: 'healthy' })).toBeNull();
 });

@@ -120,7 +120,8 @@ export function select(target: Target, { steer = true } = {}): void {
   if (target.against !== undefined || target.tab === 'changes')
     changes.against = target.against ?? null;
   const isOnCurve = target.series !== undefined || target.step !== undefined;
-  if (isOnCurve || (target.checkpoint ?? readParam(CHECKPOINT)) !== readParam(CHECKPOINT)) {
+  const hasMoved = id !== (readParam(CHECKPOINT) ?? id);
+  if (isOnCurve || hasMoved) {
     changes[MARKED_SERIES.name] = target.series ?? null;
     changes[MARKED_STEP.name] = target.step === undefined ? null : String(target.step);
   }
