@@ -3,21 +3,12 @@ import { hasMagic, textOf } from '../bytes/view';
 import type { ErrorKind } from '../model/errors';
 import { formatBytes, plural } from '../model/wording';
 import { hasCheckpointExtension } from '../formats/clutter';
-import type { Outcome } from './opened';
+import { clutterOrRefused, type Outcome } from './opened';
 
 /** Without a checkpoint's extension, such a file is clutter beside real ones. */
-export function impostorOf(
-  head: Uint8Array,
-  path: string,
-): Pick<Outcome, 'clutter' | 'refusal'> | undefined {
-  const found = (
-    what: string,
-    kind: ErrorKind,
-    message: string,
-  ): Pick<Outcome, 'clutter' | 'refusal'> => ({
-    clutter: hasCheckpointExtension(path) ? undefined : what,
-    refusal: { kind, message },
-  });
+export function impostorOf(head: Uint8Array, path: string): Outcome<never> | undefined {
+  const found = (what: string, kind: ErrorKind, message: string): Outcome<never> =>
+    clutterOrRefused(hasCheckpointExtension(path) ? undefined : what, { kind, message });
   if (head.length === 0) {
     const message =
       'It is empty (0 bytes). The save or download never began, or the disk was full: get it again.';

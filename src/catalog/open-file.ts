@@ -1,22 +1,41 @@
 import { buffered } from '../bytes/buffered';
+import type { ByteSource } from '../bytes/source';
 import { sourceOf } from '../bytes/sources';
 import { stableId } from '../bytes/stable-id';
 import { hasMagic } from '../bytes/view';
+import { arrivedWithOf, type ArrivedWith } from '../formats/clutter';
+import type { Contents, OpenContext } from '../formats/format';
+import { resolvePath } from '../formats/paths';
+import { HEAD_BYTES } from '../formats/registry';
+import { claimsAmong, type LayoutClaim } from '../layouts/registry';
 import { checkLimit } from '../model/limits';
 import type { InputFile, Origin } from '../model/origin';
-import { companyOf, type Company } from '../formats/clutter';
 import { finish } from './finish';
-import type { OpenContext } from '../formats/format';
 import { impostorOf } from './impostors';
+import { openClaimed, type ClaimHost } from './open-claim';
 import type { OpenedFile, Outcome, Refusal } from './opened';
-import { resolvePath } from '../formats/paths';
 import { recognise, recogniseUnread, refusalOf } from './recognise';
-import { HEAD_BYTES } from '../formats/registry';
 
 export interface Surroundings extends Pick<OpenContext, 'signal' | 'progress'> {
   /** The files that may be referred to, by path. */
   readonly neighbours: ReadonlyMap<string, Origin>;
-  readonly company?: Company;
+  readonly arrivedWith?: ArrivedWith;
+}
+
+/** What is opened in one go: a file, or those that a layout claims. */
+export interface Task {
+  readonly files: readonly InputFile[];
+  readonly claim?: LayoutClaim;
+}
+
+export async function tasksOf(files: readonly InputFile[]): Promise<Task[]> {
+  const free = new Map(files.map((file) => [file.path, file]));
+  const claimed = (await claimsAmong([...free.keys()])).map((claim) => ({
+    claim,
+    files: claim.files.map((path) => free.get(path)!),
+  }));
+  for (const { claim } of claimed) for (const path of claim.files) free.delete(path);
+  return [...claimed, ...[...free.values()].map((file) => ({ files: [file] }))];
 }
 
 const CUT_GZIP: Refusal = {
@@ -40,10 +59,7 @@ class Opening {
   private files = 0;
   private inflatedBytes = 0;
 
-  constructor(
-    private readonly input: InputFile,
-    private readonly surroundings: Surroundings,
-  ) {}
+  constructor(private readonly input: InputFile) {}
 
   async open(
     file: InputFile,
@@ -52,20 +68,12 @@ class Opening {
     bytes = file.origin.size,
   ): Promise<OpenedFile[]> {
     const { path, origin } = file;
-    const { neighbours, signal, progress, company = 'none' } = surroundings;
+    const { neighbours, signal, progress, arrivedWith = 'nothing' } = surroundings;
     const references = new Set<string>();
-    const key = (): string =>
-      stableId(
-        this.input.batch,
-        this.input.origin.id,
-        path.slice(this.input.path.length),
-        [...references].sort().map((wanted) => this.surroundings.neighbours.get(wanted)?.id),
-      );
     const opened = (outcome: Outcome): OpenedFile => ({
       path,
       input: this.input.path,
       bytes,
-      key: key(),
       references: [...references],
       ...outcome,
     });
@@ -79,69 +87,96 @@ class Opening {
     try {
       checkLimit('archiveNesting', depth);
       const source = buffered(sourceOf(origin));
-      const unread = recogniseUnread(source, path, company);
-      if (unread) return [opened({ ...unread, contents: undefined })];
+      const unread = recogniseUnread(source, path, arrivedWith);
+      if (unread) return [opened(unread)];
       const head = await source.read(0, Math.min(source.size, HEAD_BYTES), signal);
-      if (hasMagic(head, '\x1f\x8b\x08') && !hasMagic(head, '\0\0\0\0{', 4)) {
-        const { gunzipped, inflatedHead } = await import('../bytes/codecs/gzip');
-        const start = inflatedHead(head).subarray(0, HEAD_BYTES);
-        const impostor = start.length > 0 && impostorOf(start, path);
-        if (impostor) return [opened(impostor)];
-        const inflated = await gunzipped(source, surroundings);
-        checkLimit('decompressedBytes', (this.inflatedBytes += inflated.origin.size));
-        const inner = await this.open(
-          { path, origin: inflated.origin },
-          surroundings,
-          depth + 1,
-          bytes,
+      if (hasMagic(head, '\x1f\x8b\x08') && !hasMagic(head, '\0\0\0\0{', 4))
+        return await this.openCompressed(source, head, surroundings, opened, (inflated) =>
+          this.open({ path, origin: inflated }, surroundings, depth + 1, bytes),
         );
-        if (inflated.isWhole) return inner;
-        const usable = inner.filter(
-          (one) => one.path !== path || (one.contents && !one.contents.generic),
-        );
-        return [...usable, opened({ refusal: CUT_GZIP })];
-      }
 
-      const { contents, ...rest } = await recognise(
-        source,
-        { path, signal, progress, sibling },
-        company,
+      const found = await recognise(source, { path, signal, progress, sibling }, arrivedWith);
+      if (found.kind !== 'checkpoints' && found.kind !== 'document') return [opened(found)];
+      const { contents } = found;
+      if (contents.restored) return [opened({ kind: 'summary', restored: contents.restored })];
+      if (contents.members)
+        return await this.openMembers(path, contents, surroundings, depth + 1, opened);
+      // Ids follow from the version of all that was read.
+      const key = stableId(
+        this.input.batch,
+        this.input.origin.id,
+        path.slice(this.input.path.length),
+        [...references].sort().map((wanted) => neighbours.get(wanted)?.id),
       );
-      if (contents?.restored) return [opened({ restored: contents.restored })];
-      if (!contents?.members)
-        return [opened({ ...rest, contents: contents && finish(contents, key()) })];
-      const refusals = (contents.errors ?? []).map((message): Refusal => ({
-        kind: 'truncated',
-        message,
-      }));
-      if (contents.members.length + refusals.length === 0) refusals.push(NO_MEMBERS);
-      const members = await this.openMembers(path, contents.members, depth + 1);
-      return [...members, ...refusals.map((refusal) => opened({ refusal }))];
+      return [opened({ ...found, contents: finish(contents, key) })];
     } catch (error) {
-      return [opened({ refusal: refusalOf(error) })];
+      return [opened({ kind: 'refused', refusal: refusalOf(error) })];
     }
+  }
+
+  private async openCompressed(
+    source: ByteSource,
+    head: Uint8Array,
+    surroundings: Surroundings,
+    opened: (outcome: Outcome) => OpenedFile,
+    openInflated: (origin: Origin) => Promise<OpenedFile[]>,
+  ): Promise<OpenedFile[]> {
+    const cut = opened({ kind: 'refused', refusal: CUT_GZIP });
+    const { gunzipped, inflatedHead } = await import('../bytes/codecs/gzip');
+    const start = inflatedHead(head).subarray(0, HEAD_BYTES);
+    const impostor = start.length > 0 && impostorOf(start, cut.path);
+    if (impostor) return [opened(impostor)];
+    const inflated = await gunzipped(source, surroundings);
+    checkLimit('decompressedBytes', (this.inflatedBytes += inflated.origin.size));
+    const inner = await openInflated(inflated.origin);
+    if (inflated.isWhole) return inner;
+    if (inner.some(({ path, kind }) => path === cut.path && kind === 'log')) return inner;
+    return [...inner.filter(({ path, kind }) => path !== cut.path || kind === 'checkpoints'), cut];
   }
 
   private async openMembers(
     archive: string,
-    members: readonly InputFile[],
+    { members = [], errors = [] }: Contents,
+    surroundings: Surroundings,
     depth: number,
+    opened: (outcome: Outcome) => OpenedFile,
   ): Promise<OpenedFile[]> {
     checkLimit('files', (this.files += members.length));
     for (const { path } of members) checkLimit('nesting', path.split('/').length);
-    const neighbours = new Map(
-      members.map(({ path, origin }) => [memberPath(archive, path), origin]),
-    );
-    const within = { ...this.surroundings, neighbours, company: companyOf(members) };
-    const opened: OpenedFile[][] = [];
-    for (const [path, origin] of neighbours) {
-      await this.surroundings.progress(0);
-      opened.push(await this.open({ path, origin }, within, depth));
+    const files = members.map((member) => ({ ...member, path: memberPath(archive, member.path) }));
+    const neighbours = new Map(files.map(({ path, origin }) => [path, origin]));
+    const within = { ...surroundings, neighbours, arrivedWith: arrivedWithOf(members) };
+    const host: ClaimHost = {
+      ...within,
+      open: (file) => this.open(file, within, depth),
+      inputOf: () => this.input,
+    };
+    const inner: OpenedFile[][] = [];
+    for (const task of await tasksOf(files)) {
+      await surroundings.progress(0);
+      inner.push(
+        await (task.claim ? openClaimed(task.claim, task.files, host) : host.open(task.files[0]!)),
+      );
     }
-    return opened.flat();
+    const refusals = errors.map((message): Refusal => ({ kind: 'truncated', message }));
+    if (members.length + refusals.length === 0) refusals.push(NO_MEMBERS);
+    return [...inner.flat(), ...refusals.map((refusal) => opened({ kind: 'refused', refusal }))];
   }
 }
 
 /** Never fails but by being cancelled. An archive gives one file for each member. */
-export const openFile = (file: InputFile, surroundings: Surroundings): Promise<OpenedFile[]> =>
-  new Opening(file, surroundings).open(file, surroundings, 0);
+export function openTask(
+  { files, claim }: Task,
+  surroundings: Surroundings,
+): Promise<OpenedFile[]> {
+  const open = (file: InputFile): Promise<OpenedFile[]> =>
+    new Opening(file).open(file, surroundings, 0);
+  return claim
+    ? openClaimed(claim, files, { ...surroundings, open, inputOf: (file) => file })
+    : open(files[0]!);
+}
+
+export const openFile = async (
+  file: InputFile,
+  surroundings: Surroundings,
+): Promise<OpenedFile[]> => openTask((await tasksOf([file]))[0]!, surroundings);

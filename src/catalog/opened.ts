@@ -1,9 +1,11 @@
+import type { CheckpointDraft, Contents, Restored } from '../formats/format';
 import type { Log } from '../formats/logs/log';
+import type { TrainerState } from '../formats/logs/trainer-state';
+import type { Save } from '../layouts/layout';
 import type { Detail } from '../model/detail';
 import type { ErrorKind } from '../model/errors';
-import type { Exact, Statistics } from '../model/measurements';
+import type { Statistics } from '../model/measurements';
 import type { Tensor } from '../model/tensor';
-import type { CheckpointDraft, Contents, Restored } from '../formats/format';
 
 export interface OpenedCheckpoint extends CheckpointDraft {
   readonly tensors: readonly Tensor[];
@@ -15,41 +17,54 @@ export interface OpenedContents extends Omit<Contents, 'restored' | 'members'> {
   readonly statistics?: ReadonlyMap<string, Statistics>;
 }
 
-/** A file that tells of the checkpoint beside it: a config, a Trainer's state, an index of shards. */
-export interface Sidecar {
-  readonly details: Detail;
-  readonly step?: Exact;
-  readonly loss?: number;
-  /** It is a Trainer's state, which tells of one save. */
-  readonly isTrainers?: boolean;
-  /** The names of the tensors in each shard, by the shard's path from the index. */
-  readonly shards?: ReadonlyMap<string, readonly string[]>;
-}
-
 export interface Refusal {
   readonly kind: ErrorKind;
   readonly message: string;
 }
 
-/** The outcome of opening one file, before files are grouped into checkpoints. */
-export interface OpenedFile {
+/** What a file turned out to be. */
+export type Outcome<Held = OpenedContents> =
+  /** With `save`, the file stands for all that a layout opened with it. */
+  | {
+      readonly kind: 'checkpoints';
+      readonly contents: Held;
+      readonly save?: Omit<Save, 'kind' | 'draft' | 'format'>;
+    }
+  /** A layout accounts for it under another file. */
+  | { readonly kind: 'part' }
+  /** It fits no schema: alone it is a checkpoint, and beside one its `settings`, or else clutter. */
+  | { readonly kind: 'document'; readonly contents: Held; readonly settings?: Detail }
+  | { readonly kind: 'state'; readonly state: TrainerState; readonly log?: Log }
+  | { readonly kind: 'log'; readonly log: Log }
+  | { readonly kind: 'summary'; readonly restored: Restored }
+  /** It may lie beside checkpoints unremarked. Alone, it gets its `refusal`. */
+  | { readonly kind: 'clutter'; readonly what: string; readonly refusal?: Refusal }
+  /** With `isPiece`, it is one of many of a kind, whose folder gets their refusal once. */
+  | { readonly kind: 'refused'; readonly refusal: Refusal; readonly isPiece?: boolean };
+
+interface Opened {
   readonly path: string;
   /** The path of the input that it came from: its own, or that of the archive that holds it. */
   readonly input: string;
   readonly bytes: number;
-  /** Begins the id of each of its tensors. It follows from the version of all that was read for it. */
-  readonly key: string;
   /** The paths that it asked for, found or not. It is opened again when one comes or goes. */
   readonly references: readonly string[];
-  readonly contents?: OpenedContents;
-  readonly sidecar?: Sidecar;
-  readonly log?: Log;
   readonly restored?: Restored;
-  /** What it is, where it may lie beside checkpoints unremarked. Alone, it gets its `refusal`. */
-  readonly clutter?: string;
-  readonly refusal?: Refusal;
-  /** One of many files of a kind, whose folder gets their refusal once. */
-  readonly isPiece?: boolean;
+  readonly contents?: OpenedContents;
 }
 
-export type Outcome = Omit<OpenedFile, 'path' | 'input' | 'bytes' | 'key' | 'references'>;
+/** One file, before files are grouped into checkpoints. */
+export type OpenedFile = Opened & Outcome;
+
+/** Refused, unless it has a name under which it may be passed over. */
+export const clutterOrRefused = (what: string | undefined, refusal: Refusal): Outcome<never> =>
+  what ? { kind: 'clutter', what, refusal } : { kind: 'refused', refusal };
+
+/** What a file says of the checkpoint beside it, as a config or a Trainer's state does. */
+export function settingsIn(file: OpenedFile): Detail | undefined {
+  if (file.kind === 'state') return file.state.details;
+  return file.kind === 'document' ? file.settings : undefined;
+}
+
+export const contentsOf = (file: OpenedFile): OpenedContents | undefined =>
+  file.kind === 'checkpoints' || file.kind === 'document' ? file.contents : undefined;

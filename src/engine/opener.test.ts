@@ -9,7 +9,9 @@ test('a file that kills its worker is the only one refused', async () => {
     return {
       post(request) {
         const files =
-          request.type === 'cancel' ? [] : (request.input as { files: { path: string }[] }).files;
+          request.type === 'cancel'
+            ? []
+            : (request.input as { tasks }).tasks.flatMap((task) => task.files);
         if (files.some(({ path }) => path === 'step_33.npy'))
           setTimeout(onDeath, 0, 'out of memory');
         else handle(request);

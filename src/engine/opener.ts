@@ -1,5 +1,6 @@
 import { mapConcurrently } from '../bytes/concurrently';
-import { companyOf } from '../formats/clutter';
+import { tasksOf, type Task } from '../catalog/open-file';
+import { arrivedWithOf, mayBeLog } from '../formats/clutter';
 import type { OpenedFile } from '../catalog/opened';
 import { folderOf, groupBy, lineageOf } from '../formats/paths';
 import { isCancelled, toScopeError } from '../model/errors';
@@ -16,8 +17,10 @@ const REPORT_MS = 100;
 const bytesOf = (files: readonly InputFile[]): number =>
   files.reduce((bytes, { origin }) => bytes + origin.size, 0);
 
-function batchesOf(inputs: readonly InputFile[], workers: number): InputFile[][] {
-  const remote = inputs.some(({ origin }) => origin.kind === 'url');
+const filesOf = (tasks: readonly Task[]): InputFile[] => tasks.flatMap(({ files }) => files);
+
+function batchesOf(inputs: readonly Task[], workers: number): Task[][] {
+  const remote = filesOf(inputs).some(({ origin }) => origin.kind === 'url');
   const least = remote ? Math.min(LEAST_REMOTE_BATCH, inputs.length / workers) : 1;
   const size = Math.ceil(Math.max(least, inputs.length / (workers * BATCHES_PER_WORKER)));
   return Array.from({ length: Math.ceil(inputs.length / size) }, (_, batch) =>
@@ -35,7 +38,10 @@ function neighbourhoods(everything: readonly InputFile[]): (batch: InputFile[]) 
   };
 }
 
-/** Opens `inputs` on the pool. They may refer to any of `everything`, which includes them. */
+/**
+ * Opens `inputs` on the pool. They may refer to any of `everything`, which includes them. A layout
+ * opens all of its files again when one is among `inputs`, and those answers replace the earlier ones.
+ */
 export async function openInputs(
   pool: Pool,
   inputs: readonly InputFile[],
@@ -43,12 +49,19 @@ export async function openInputs(
   { signal, onProgress }: { signal: AbortSignal; onProgress: (progress: Progress) => void },
 ): Promise<OpenedFile[]> {
   const neighboursOf = neighbourhoods(everything);
-  const company = companyOf(inputs);
-  const totalBytes = bytesOf(inputs);
+  // A log that comes later belongs with what is open.
+  const isLateLog = inputs.length === 1 && everything.length > 1 && mayBeLog(inputs[0]!.path);
+  const arrivedWith = isLateLog ? 'files' : arrivedWithOf(inputs);
+  const wanted = new Set(inputs.map(({ path }) => path));
+  const all = (await tasksOf(everything)).filter(({ files }) =>
+    files.some(({ path }) => wanted.has(path)),
+  );
+  const totalBytes = bytesOf(filesOf(all));
   let doneBytes = 0;
   let reportedMs = performance.now();
 
-  async function openBatch(files: InputFile[]): Promise<OpenedFile[]> {
+  async function openBatch(tasks: Task[]): Promise<OpenedFile[]> {
+    const files = filesOf(tasks);
     let countedBytes = 0;
     function onUpdate(bytes: number): void {
       doneBytes += bytes - countedBytes;
@@ -58,7 +71,7 @@ export async function openInputs(
       onProgress({ doneBytes, totalBytes });
     }
     try {
-      const batch = { files, neighbours: neighboursOf(files), company };
+      const batch = { tasks, neighbours: neighboursOf(files), arrivedWith };
       const opened = await pool.run('opening.open', batch, { signal, onUpdate });
       onUpdate(bytesOf(files));
       return opened;
@@ -66,20 +79,28 @@ export async function openInputs(
       if (isCancelled(error)) throw error;
       onUpdate(0);
       // Its worker died. Halving finds the file that is to blame.
-      if (files.length > 1) {
-        const half = files.length >> 1;
-        return openAll([files.slice(0, half), files.slice(half)]);
+      if (tasks.length > 1) {
+        const half = tasks.length >> 1;
+        return openAll([tasks.slice(0, half), tasks.slice(half)]);
       }
       const { kind, message } = toScopeError(error);
       return files.map(({ path, origin }) => {
         const refusal = { kind, message };
-        return { path, input: path, bytes: origin.size, key: origin.id, references: [], refusal };
+        return {
+          kind: 'refused',
+          path,
+          input: path,
+          bytes: origin.size,
+          references: [],
+          refusal,
+          isPiece: true,
+        };
       });
     }
   }
 
-  const openAll = async (batches: InputFile[][]): Promise<OpenedFile[]> =>
+  const openAll = async (batches: Task[][]): Promise<OpenedFile[]> =>
     (await mapConcurrently(batches, pool.width, openBatch)).flat();
 
-  return inputs.length === 0 ? [] : openAll(batchesOf(inputs, pool.width));
+  return all.length === 0 ? [] : openAll(batchesOf(all, pool.width));
 }

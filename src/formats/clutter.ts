@@ -26,12 +26,15 @@ const CLUTTER: readonly (readonly [RegExp, string])[] = [
 export const hasCheckpointExtension = (path: string): boolean => CHECKPOINT_EXTENSION.test(path);
 
 /** What a file arrived with, which says how likely it is to be there by chance. */
-export type Company = 'none' | 'files' | 'checkpoints';
+export type ArrivedWith = 'nothing' | 'files' | 'checkpoints';
 
-export function companyOf(files: readonly { path: string }[]): Company {
-  if (files.length < 2) return 'none';
+export function arrivedWithOf(files: readonly { path: string }[]): ArrivedWith {
+  if (files.length < 2) return 'nothing';
   return files.some(({ path }) => hasCheckpointExtension(path)) ? 'checkpoints' : 'files';
 }
+
+export const LINKS_HINT =
+  'A browser leaves symbolic links out of a folder, and a Hugging Face cache is made of them: pick the files themselves, or use the ckptscope command.';
 
 export function clutterNamed(path: string): string | undefined {
   if (/(^|\/)(__MACOSX|\.git)\//.test(path)) return 'Left by Git or the operating system';

@@ -39,10 +39,6 @@ const PIECES: readonly (readonly [RegExp, string])[] = [
     'It is part of a TensorFlow checkpoint, which ckptscope does not read yet. Save the weights as safetensors or npz.',
   ],
   [
-    /\.distcp$/,
-    'It is part of a distributed checkpoint, whose hidden .metadata file is not open. Open the whole folder. If that file is not there, the save did not finish.',
-  ],
-  [
     /\.onnx[._]data(_\d+)?$/,
     'It holds the weights of an ONNX model. Open it together with its .onnx file.',
   ],

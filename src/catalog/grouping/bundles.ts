@@ -19,6 +19,8 @@ const digitsOf = ({ path }: Unit): string => stemOf(path).replace(/\D/g, '');
 
 const isCompanion = ({ path }: Unit): boolean => isCompanionName(path);
 
+const isStandard = ({ path }: Unit): boolean => isCompanionName(path) || isWeightsName(path);
+
 const isGenerators = ({ path }: Unit): boolean => /^(rng_state|random_states)/.test(stemOf(path));
 
 function merged(
@@ -29,6 +31,7 @@ function merged(
   let tensors = root?.draft.tensors ?? [];
   const details = new Map<string, Detail>(root?.draft.details);
   const problems: Problem[] = [...(root?.draft.problems ?? [])];
+  const unread = [...(root?.draft.unread ?? [])];
   const unique = uniqueNames();
   for (const { unit, stem: wanted } of others) {
     const isTaken = tensors.some(({ name }) => name.startsWith(`${wanted}/`));
@@ -42,6 +45,7 @@ function merged(
     }));
     tensors = tensors.concat(moved);
     if (unit.draft.details?.size) details.set(stem, unit.draft.details);
+    for (const one of unit.draft.unread ?? []) unread.push({ ...one, name: `${stem}/${one.name}` });
     for (const problem of unit.draft.problems ?? [])
       problems.push({ ...problem, tensor: problem.tensor && `${stem}/${problem.tensor}` });
   }
@@ -68,6 +72,7 @@ function merged(
       ...stated,
       details,
       problems,
+      unread,
       tensors: isWhole ? label(tensors, details) : tensors,
     },
   };
@@ -141,11 +146,17 @@ function isOneSave(folder: string, units: readonly Unit[]): boolean {
   );
 }
 
-export function joinBundles(units: readonly Unit[]): Unit[] {
+/** `saveFolders` are known to hold one save each. Other folders are judged by their names. */
+export function joinBundles(units: readonly Unit[], saveFolders: ReadonlySet<string>): Unit[] {
   const files = units.filter(({ record }) => record === undefined);
   const loose: Unit[][] = [];
   const bundles: Bundle[] = [];
-  for (const [folder, group] of groupBy(files, (unit) => stepFolderOf(homeOf(unit)))) {
+  for (const [folder, group] of groupBy(
+    files,
+    (unit) =>
+      stepFolderOf(homeOf(unit)) ??
+      (saveFolders.has(homeOf(unit)) && isStandard(unit) ? homeOf(unit) : undefined),
+  )) {
     if (folder !== undefined && isOneSave(folder, group)) bundles.push(inStepFolder(folder, group));
     else loose.push(group);
   }

@@ -1,7 +1,7 @@
 import { isRemote } from '../../bytes/buffered';
 import { mapConcurrently } from '../../bytes/concurrently';
-import type { Company } from '../../formats/clutter';
-import { openFile } from '../../catalog/open-file';
+import type { ArrivedWith } from '../../formats/clutter';
+import { openTask, type Task } from '../../catalog/open-file';
 import type { OpenedFile } from '../../catalog/opened';
 import type { InputFile } from '../../model/origin';
 import type { JobContext } from '../job';
@@ -10,10 +10,10 @@ const REMOTE_FILES_AT_ONCE = 6;
 const REPORT_MS = 50;
 
 interface Batch {
-  readonly files: readonly InputFile[];
+  readonly tasks: readonly Task[];
   /** The files that they may refer to. */
   readonly neighbours: readonly InputFile[];
-  readonly company: Company;
+  readonly arrivedWith: ArrivedWith;
 }
 
 /** Emits how many of the batch's bytes are behind it. */
@@ -22,10 +22,11 @@ export async function open(batch: Batch, context: JobContext<number>): Promise<O
   let doneBytes = 0;
   let reportedMs = performance.now();
 
-  async function openOne(file: InputFile): Promise<OpenedFile[]> {
+  async function openOne(task: Task): Promise<OpenedFile[]> {
+    const size = task.files.reduce((bytes, { origin }) => bytes + origin.size, 0);
     let countedBytes = 0;
     function progress(bytes: number): Promise<void> {
-      const more = Math.max(Math.min(bytes, file.origin.size) - countedBytes, 0);
+      const more = Math.max(Math.min(bytes, size) - countedBytes, 0);
       countedBytes += more;
       doneBytes += more;
       if (performance.now() - reportedMs > REPORT_MS) {
@@ -34,18 +35,20 @@ export async function open(batch: Batch, context: JobContext<number>): Promise<O
       }
       return context.yieldIfDue();
     }
-    const opened = await openFile(file, {
+    const opened = await openTask(task, {
       neighbours,
-      company: batch.company,
+      arrivedWith: batch.arrivedWith,
       signal: context.signal,
       progress,
     });
-    await progress(file.origin.size);
+    await progress(size);
     return opened;
   }
 
-  const width = batch.files.some(({ origin }) => isRemote(origin)) ? REMOTE_FILES_AT_ONCE : 1;
-  return (await mapConcurrently(batch.files, width, openOne)).flat();
+  const width = batch.tasks.some(({ files }) => isRemote(files[0]!.origin))
+    ? REMOTE_FILES_AT_ONCE
+    : 1;
+  return (await mapConcurrently(batch.tasks, width, openOne)).flat();
 }
 
 /** Loads the commonest format ahead of the first file. */

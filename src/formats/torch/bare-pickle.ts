@@ -2,13 +2,7 @@ import { buffered } from '../../bytes/buffered';
 import { Cursor } from '../../bytes/cursor';
 import { sliceOf, sourceOf } from '../../bytes/sources';
 import { unpickle } from '../../encodings/pickle';
-import {
-  listOf,
-  nameOf,
-  PERSISTENT_ID,
-  type Py,
-  type PyObject,
-} from '../../encodings/pickle-values';
+import { listOf, PERSISTENT_ID, type Py, type PyObject } from '../../encodings/pickle-values';
 import { ScopeError } from '../../model/errors';
 import type { Span } from '../../model/origin';
 import { readAppended } from '../appended';
@@ -58,14 +52,12 @@ async function load(
   return { value, spans: await unpackStorages(storageCalls, context), end: cursor.position };
 }
 
-/** What `pickle.dump` wrote: arrays and tensors, or the metadata of a distributed checkpoint. */
+/** What `pickle.dump` wrote. */
 export const open: Opener = async (source, context) => {
   const cursor = new Cursor(source, context);
   const dumps = await readAppended(source, '\x80', context.signal, () => load(cursor, context));
   const checkpoints: CheckpointDraft[] = [];
   for (const { value, spans } of dumps) {
-    if (/^torch\.distributed\..*\.Metadata$/.test(nameOf(value)))
-      return (await import('./distributed')).openDistributed(value, context);
     checkpoints.push(await draftOf(value, storagesAt(spans, context.signal), context));
   }
   const generic = checkpoints.every(({ tensors }) => tensors.length === 0);
