@@ -24,7 +24,9 @@ diff (exits with 0 when all is the same, 1 when not)
 
 export
   --out DIR          The folder to write
+  --with-values      Put in the values of the tensors that fit, from which a small model can be rebuilt
   --with-files       Copy the checkpoints too, so that every value can be seen
+  --allow-credentials  Copy them even where they hold a token or a password
   --view LINK        Open on this view: a link, or the part after its #
 
   -h, --help         Show this
@@ -41,7 +43,9 @@ const OPTIONS = {
   tolerance: { type: 'string' },
   rename: { type: 'string', multiple: true },
   out: { type: 'string' },
+  'with-values': { type: 'boolean' },
   'with-files': { type: 'boolean' },
+  'allow-credentials': { type: 'boolean' },
   view: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'V' },
@@ -53,7 +57,7 @@ const COMMANDS = {
   serve: ['port', 'no-open'],
   report: ['text', 'check'],
   diff: ['tolerance', 'rename'],
-  export: ['out', 'with-files', 'view'],
+  export: ['out', 'with-values', 'with-files', 'allow-credentials', 'view'],
 } satisfies Record<string, (keyof Options)[]>;
 
 type Command = keyof typeof COMMANDS;

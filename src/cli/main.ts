@@ -5,7 +5,6 @@ import { Session } from '../engine/session';
 import { toScopeError } from '../model/errors';
 import { HELP, parseInvocation, UsageError, type Invocation } from './arguments';
 import { runDiff, type Side } from './diff';
-import { exportSite } from './export';
 import { inputsAt } from './inputs';
 import { reachHostsAsCommand } from './network';
 import { pathSource } from './path-source';
@@ -25,8 +24,8 @@ async function run(session: Session, { command, paths, options }: Invocation): P
     return serve(session, paths, { app, port, opensBrowser: !options['no-open'] });
   }
   if (command === 'export') {
-    const { out = '', view, 'with-files': withFiles } = options;
-    return exportSite(session, paths, { app, out, view, withFiles });
+    const { runExport } = await import('./export');
+    return runExport(session, paths, app, options);
   }
   if (command === 'diff') {
     const side = async (name = ''): Promise<Side> => ({

@@ -5,7 +5,7 @@ import sirv from 'sirv';
 import { ROUTES } from '../engine/far-protocol';
 import type { Session } from '../engine/session';
 import { encodePath } from '../bytes/http/address';
-import { writeSummary } from '../formats/summary/write';
+import { writeSummary } from '../exchange/summary/write';
 import type { Catalog } from '../model/checkpoint';
 import { toScopeError } from '../model/errors';
 import type { Origin } from '../model/origin';
@@ -78,7 +78,13 @@ export function appServer(served: Served): Server {
       );
     // Whole, whatever range is asked for, since it may have changed by the next request.
     const { measurements } = session.snapshot;
-    const summary = writeSummary({ catalog, measurements, files, served: true });
+    const summary = writeSummary({
+      catalog,
+      measurements,
+      files,
+      served: true,
+      withValues: true,
+    }).bytes;
     response
       .writeHead(200, { 'Content-Type': 'application/octet-stream', ETag: etag })
       .end(summary);

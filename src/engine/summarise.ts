@@ -1,22 +1,29 @@
-import { chainsOf } from '../compare/tracks';
-import { storedCount } from '../values/layout';
 import { mapConcurrently } from '../bytes/concurrently';
-import type { KeptValues } from '../formats/summary/write';
+import { chainsOf } from '../compare/tracks';
+import { pooledBins } from '../exchange/privacy/values';
+import { allowanceFor, keptBytesOf } from '../exchange/summary/budget';
+import { comparisonIn } from '../exchange/summary/comparison';
+import type { KeptValues, Summary } from '../exchange/summary/write';
 import { checkpointsOf } from '../model/checkpoint';
 import { differenceOf } from '../model/derived';
 import { ScopeError } from '../model/errors';
 import { deltaOf } from '../model/measurements';
 import type { Portrait } from '../model/portrait';
 import { byteSizeOf, countOf, type Tensor } from '../model/tensor';
+import { storedCount } from '../values/layout';
 import type { Session } from './session';
 import type { Progress } from './snapshot';
-import { allowanceFor, keptBytesOf } from './summary-budget';
 
 export interface SummaryOptions {
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: Progress) => void;
+  /** Tensors that fit the allowance keep their values, and pictures are as fine as it lets them be. */
+  readonly withValues?: boolean;
+  /** The fragment of the link that it will be opened on. */
+  readonly view?: string;
   /** For a site: the paths of the files that will lie below the summary, by origin id. */
   readonly files?: ReadonlyMap<string, string>;
+  readonly home?: string;
 }
 
 /** A view that repeats a few stored values this often would take hours to draw, so it has no portrait. */
@@ -25,44 +32,60 @@ const isGiantView = (tensor: Tensor): boolean =>
 
 /** Finishes the scan, draws each tensor small, and packs all that is open into one file. */
 export async function summarise(
-  session: Session,
-  { signal, onProgress, files }: SummaryOptions = {},
-): Promise<Uint8Array<ArrayBuffer>> {
-  const { catalog, tracks, measurements, diagnosis, complete } = await session.scan();
-  if (!complete) throw new ScopeError('cancelled', 'The scan was cancelled.');
+  session: Pick<Session, 'scan' | 'measure' | 'pool'>,
+  { signal, onProgress, withValues = false, view = '', files, home }: SummaryOptions = {},
+): Promise<Summary & { readonly keptTensors: number }> {
+  const scanned = await session.scan();
+  if (!scanned.complete) throw new ScopeError('cancelled', 'The scan was cancelled.');
+  const { pairs, shown } = comparisonIn(scanned, view);
+  await session.measure(pairs, signal);
+  signal?.throwIfAborted();
+
+  const { catalog, tracks, measurements, diagnosis } = await session.scan();
   const { pool } = session;
   const options = { lane: 'background', signal } as const;
+  const references = new Map(shown.map(([before, after]) => [after?.id, before]));
+  const isDrawable = (tensor: Tensor): boolean =>
+    !measurements.failures.has(tensor.id) && !isGiantView(tensor);
   const chains = [...tracks.values()].flatMap(chainsOf).map((chain) =>
     chain.flatMap((tensor, link) => {
-      const before = chain[link - 1];
-      const changed = before && deltaOf(measurements, before, tensor)?.changedElements;
-      if (measurements.failures.has(tensor.id) || isGiantView(tensor)) return [];
-      return {
-        tensor,
-        before,
-        hasChanged: Boolean(changed && !isGiantView(before)),
-        isSame: changed === 0,
-      };
+      const previous = chain[link - 1];
+      const changed = (before?: Tensor): number | undefined =>
+        before && deltaOf(measurements, before, tensor)?.changedElements;
+      const befores = [...new Set([previous, references.get(tensor.id)])].filter(
+        (before): before is Tensor => Boolean(changed(before)) && isDrawable(before!),
+      );
+      const sameAs = changed(previous) === 0 ? previous : undefined;
+      return isDrawable(tensor) ? { tensor, befores, changes: befores.length, sameAs } : [];
     }),
   );
   const links = chains.flat();
   const runBytes = checkpointsOf(catalog).reduce((sum, { bytes }) => sum + bytes, 0);
-  const { keptBytes, portraitBytes } = allowanceFor(runBytes, links);
+  const { keptBytes, portraitBytes } = allowanceFor(runBytes, links, withValues);
   const totalBytes = links.reduce((sum, { tensor }) => sum + byteSizeOf(tensor), 0);
   let doneBytes = 0;
 
   const kept = new Map<string, KeptValues>();
   const portraits = new Map<string, Portrait>();
-  const draw = (tensor: Tensor): Promise<Portrait> =>
-    pool.run('sharing.portrait', { tensor, budgetBytes: portraitBytes }, options);
 
-  async function portraitOf(link: (typeof links)[number]): Promise<Portrait> {
-    const { tensor, before, hasChanged, isSame } = link;
-    const earlier = before && isSame ? portraits.get(before.id) : undefined;
-    const { histogram, overview } = earlier ?? (await draw(tensor));
-    const difference = before && hasChanged && differenceOf(before, tensor);
-    const change = difference ? { before: before.id, portrait: await draw(difference) } : undefined;
-    return { histogram, overview, change };
+  async function portraitOf({
+    tensor,
+    befores,
+    sameAs,
+  }: (typeof links)[number]): Promise<Portrait> {
+    const mostBins = withValues ? Infinity : pooledBins(tensor);
+    if (mostBins === 0) return {};
+    const draw = (drawn: Tensor): Promise<Portrait> =>
+      pool.run(
+        'sharing.portrait',
+        { tensor: drawn, budgetBytes: portraitBytes, mostBins },
+        options,
+      );
+    const { histogram, overview } = (sameAs && portraits.get(sameAs.id)) ?? (await draw(tensor));
+    const changes = [];
+    for (const before of befores)
+      changes.push({ before: before.id, portrait: await draw(differenceOf(before, tensor)!) });
+    return { histogram, overview, changes };
   }
 
   await mapConcurrently(chains, pool.width, async (chain) => {
@@ -73,6 +96,6 @@ export async function summarise(
       onProgress?.({ doneBytes: (doneBytes += byteSizeOf(tensor)), totalBytes });
     }
   });
-  const parts = { catalog, measurements, findings: diagnosis.findings, portraits, kept, files };
-  return pool.run('sharing.summary', parts, options);
+  const parts = { catalog, measurements, diagnosis, portraits, kept, files, withValues, home };
+  return { ...(await pool.run('sharing.summary', parts, options)), keptTensors: kept.size };
 }

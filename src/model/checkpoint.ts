@@ -103,6 +103,12 @@ export const EMPTY_CATALOG: Catalog = { runs: [], recordedDeltas: [], errors: []
 export const checkpointsOf = (catalog: Catalog): Checkpoint[] =>
   catalog.runs.flatMap((run) => run.checkpoints);
 
+/** With the copies that further ranks hold. */
+export const everyTensorOf = <Item>(checkpoint: {
+  readonly tensors: readonly Item[];
+  readonly replicas?: readonly { readonly tensors: readonly Item[] }[];
+}): Item[] => [checkpoint, ...(checkpoint.replicas ?? [])].flatMap(({ tensors }) => tensors);
+
 const byName = memoised(
   (tensors: readonly Tensor[]) => new Map(tensors.map((tensor) => [tensor.name, tensor])),
 );

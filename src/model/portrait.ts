@@ -42,6 +42,6 @@ export interface Overview {
 export interface Portrait {
   readonly histogram?: Histogram;
   readonly overview?: Overview;
-  /** Of the difference from the tensor with the id `before`. */
-  readonly change?: { readonly before: string; readonly portrait: Portrait };
+  /** Each of the difference from the tensor with the id `before`. */
+  readonly changes?: readonly { readonly before: string; readonly portrait: Portrait }[];
 }

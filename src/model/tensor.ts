@@ -99,8 +99,8 @@ export function hasValues({ values }: Pick<Tensor, 'values'>): boolean {
 
 export function portraitFor({ portrait, values }: Tensor): Portrait | undefined {
   if (values.kind !== 'difference') return portrait;
-  const change = values.after.portrait?.change;
-  return change?.before === values.before.id ? change.portrait : undefined;
+  return values.after.portrait?.changes?.find(({ before }) => before === values.before.id)
+    ?.portrait;
 }
 
 export function rowMajorStrides(shape: Shape): number[] {

@@ -145,7 +145,8 @@ export async function allSeeds(fixtures: string) {
     seeds.push(...linkSeedsOf(name, files));
   }
   for (const name of SUMMARISED) {
-    const summary = await summarise(await scanned(hold(filesOf(fixtures, name))));
+    const session = await scanned(hold(filesOf(fixtures, name)));
+    const { bytes: summary } = await summarise(session, { withValues: true });
     seeds.push(...seedsOf(name, { 'summary.ckptscope': Buffer.from(summary) }));
   }
   return seeds.filter(({ bytes }) => bytes.length <= LARGEST_BYTES);

@@ -1,14 +1,14 @@
 // What the selected checkpoint is compared with, for the Changes and Compare views.
 import { useEffect, useMemo } from 'react';
 import {
-  againstRun,
   gridOf,
   type Grid,
   type Interval,
   type PairedTrack,
   type Reference,
 } from '../../compare/grid';
-import type { Catalog, Checkpoint, Run } from '../../model/checkpoint';
+import { referenceOf } from '../../compare/reference';
+import type { Checkpoint } from '../../model/checkpoint';
 import type { Tensor } from '../../model/tensor';
 import type { RenameRule } from '../../model/track';
 import { numberParam, textParam, textsParam } from './param-kinds';
@@ -48,17 +48,6 @@ export interface Comparison {
   readonly after?: Tensor;
   readonly tolerance: number;
   readonly renames: readonly RenameRule[];
-}
-
-function referenceOf({ runs }: Catalog, own: Run, against: string | null): Reference {
-  const ownIsNamed = againstRun(own) === against;
-  for (const run of runs) {
-    // Moving into the run that was the reference turns the comparison round.
-    if (run !== own && (ownIsNamed || againstRun(run) === against)) return { kind: 'run', run };
-    const index = run.checkpoints.findIndex(({ id }) => id === against);
-    if (index >= 0) return { kind: 'baseline', run, index };
-  }
-  return { kind: 'previous' };
 }
 
 export function useComparison(): Comparison {

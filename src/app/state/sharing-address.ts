@@ -38,12 +38,13 @@ export function openAddresses(): OpenAddress[] {
 }
 
 /** The query that opens them. A site opens its own summary where its link names nothing else. */
-export function searchOf(hasData: boolean): string {
+export function searchOf(hasData: boolean, written = (address: string) => address): string {
   const folder = new URL('./', location.href).href;
   const addresses = [...new Set(openAddresses().map(({ address }) => address))];
   const site = siteSetting('summary');
   if (!hasData && site !== undefined && addresses.join() === absolute(site)) return '';
   return addresses
+    .map(written)
     .map((address) => (address.startsWith(folder) ? `./${address.slice(folder.length)}` : address))
     .map((address) => `url=${encodeURIComponent(address).replace(/%2F|%3A/g, decodeURIComponent)}`)
     .join('&');

@@ -1,5 +1,11 @@
 // The best way to show somebody else what is open.
+import { sum } from 'd3';
 import { summarise, type SummaryOptions } from '../../engine/summarise';
+import { leftOutOf } from '../../exchange/privacy/contents';
+import { withoutCredentials } from '../../exchange/privacy/credentials';
+import { Redactor } from '../../exchange/privacy/redactor';
+import { CARRIED_BYTES } from '../../formats/summary/carried';
+import { checkpointsOf, type Catalog } from '../../model/checkpoint';
 import { viewFragment } from './link';
 import { session } from './session';
 import { searchOf, siteSetting, urlOf } from './sharing-address';
@@ -14,57 +20,120 @@ export interface Offer {
   readonly link: string;
   /** It leads to this computer, or to a private network. */
   readonly isPrivate: boolean;
-  /** It holds an address with a query, as signed ones have. */
-  readonly isSigned: boolean;
+  /** The link with the signatures of its addresses, where they have any. */
+  readonly signedLink?: string;
+  /** The credentials and the like that nothing which is made here holds. */
+  readonly leftOut: readonly string[];
 }
 
 const PRIVATE_HOST = /^(localhost|\[::1\]|(127|10|192\.168|172\.(1[6-9]|2\d|3[01]))(\.\d+)+)$/;
 
-function linkWith(data: string | null): string {
+/** The view, under the names that a summary gives. */
+export function cleanView(): string {
+  const { catalog } = session.snapshot;
+  const redactor = new Redactor(catalog);
+  leftOutOf(catalog, redactor);
+  return redactor.view(viewFragment());
+}
+
+/** A signature is made of several parameters, and none is of use without the rest. */
+function unsigned(address: string): string {
+  const isSigned = withoutCredentials(address, () => undefined) !== address;
+  return isSigned ? address.replace(/\?.*/s, '') : address;
+}
+
+function linkWith(view: string, data: string | null, signed = false): string {
   const url = new URL(location.href);
-  url.search = searchOf(data !== null);
-  url.hash = [viewFragment(), data && `data=${data}`].filter(Boolean).join('&');
+  url.search = searchOf(data !== null, signed ? undefined : unsigned);
+  url.hash = [view, data && `data=${data}`].filter(Boolean).join('&');
+  url.username = url.password = '';
   return url.href;
+}
+
+/** What does not come from these remote files, which the link names by their addresses. */
+function localPart(catalog: Catalog, remote: ReadonlySet<string>): Catalog {
+  const isLocal = (file: string): boolean => !remote.has(file);
+  const runs = catalog.runs.map((run) => ({
+    ...run,
+    checkpoints: run.checkpoints.filter(({ files }) => files.some(isLocal)),
+  }));
+  return {
+    ...catalog,
+    runs: runs.filter(({ checkpoints }) => checkpoints.length > 0),
+    errors: catalog.errors.filter(({ file }) => isLocal(file)),
+  };
+}
+
+async function linkData(mostCharacters: number, signal: AbortSignal): Promise<string | null> {
+  const { inputs, catalog } = session.snapshot;
+  const remote = new Set(
+    inputs.filter((file) => urlOf(file) !== undefined).map(({ path }) => path),
+  );
+  const local = localPart(catalog, remote);
+  const isSummary = catalog.diagnosis !== undefined;
+  const bytes = isSummary
+    ? inputs[0]!.origin.size
+    : sum(checkpointsOf(local), ({ bytes }) => bytes);
+  if (bytes > CARRIED_BYTES) return null;
+  // A scan would fetch the remote files, and its findings would be of them too.
+  const { measurements, diagnosis, complete } =
+    remote.size > 0 ? session.snapshot : await session.scan();
+  const parts = {
+    catalog: local,
+    measurements,
+    diagnosis: complete && remote.size === 0 ? diagnosis : undefined,
+  };
+  return session.pool.run(
+    'sharing.linkData',
+    { parts, mostCharacters },
+    { signal, lane: 'instant' },
+  );
 }
 
 export async function offerOf(signal: AbortSignal): Promise<Offer> {
   const { inputs, catalog } = session.snapshot;
   const urls = inputs.flatMap((file) => urlOf(file) ?? []).map((url) => new URL(url));
-  // What merely lay beside the checkpoints, such as a file of secrets, stays here.
-  const skipped = new Set(catalog.skipped.map(({ file }) => file));
-  const files = inputs.filter((file) => urlOf(file) === undefined && !skipped.has(file.path));
-  const traits = {
-    isPrivate: [location, ...urls].some(({ hostname }) => PRIVATE_HOST.test(hostname)),
-    isSigned: urls.some(({ search }) => /sig|token/i.test(search)),
-  };
-  if (files.length > 0) {
-    const mostCharacters = LINK_CHARACTERS - linkWith(' ').length;
-    const data = await session.pool.run(
-      'sharing.packFiles',
-      { files, mostCharacters },
-      { signal, lane: 'instant' },
-    );
-    return { ...traits, kind: data === null ? 'none' : 'carried', link: linkWith(data) };
-  }
+  const hasLocal = urls.length < inputs.length;
+  const view = cleanView();
+  const data = hasLocal
+    ? await linkData(LINK_CHARACTERS - linkWith(view, ' ', true).length, signal)
+    : null;
+  const [link, signedLink] = [linkWith(view, data), linkWith(view, data, true)];
   const own = siteSetting('live') === undefined ? 'site' : 'served';
-  return { ...traits, kind: searchOf(false) === '' ? own : 'remote', link: linkWith(null) };
+  const hosted = searchOf(false) === '' ? own : 'remote';
+  return {
+    kind: hasLocal ? (data === null ? 'none' : 'carried') : hosted,
+    link,
+    signedLink: signedLink === link ? undefined : signedLink,
+    isPrivate: [location, ...urls].some(({ hostname }) => PRIVATE_HOST.test(hostname)),
+    leftOut: leftOutOf(catalog),
+  };
 }
 
 const quoted = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 /** The command that makes a site which opens on this view. */
-export function exportCommand(): string {
+export function exportCommand({
+  withValues,
+  signed,
+}: {
+  withValues: boolean;
+  signed: boolean;
+}): string {
   const served = siteSetting('live');
   const own = session.snapshot.inputs.map((file) => urlOf(file) ?? file.path.split('/')[0] ?? '');
   const paths = served === undefined ? [...new Set(own)] : (JSON.parse(served) as string[]);
-  const words = paths.map((path) => (path.startsWith('-') ? `./${path}` : path));
-  return ['ckptscope', 'export', ...words, '--out', 'site', '--view', viewFragment()]
+  const words = paths.map((path) =>
+    path.startsWith('-') ? `./${path}` : signed ? path : unsigned(path),
+  );
+  const flags = withValues ? ['--with-values'] : [];
+  return ['ckptscope', 'export', ...words, '--out', 'site', ...flags, '--view', viewFragment()]
     .map(quoted)
     .join(' ');
 }
 
 export async function makeSummary(options: SummaryOptions): Promise<File> {
-  const bytes = await summarise(session, options);
+  const { bytes } = await summarise(session, { ...options, view: viewFragment() });
   return new File([bytes], `${session.snapshot.catalog.runs[0]?.name || 'summary'}.ckptscope`);
 }

@@ -1,7 +1,8 @@
 // Every link runs one of these first, so each job loads only its own code.
 import type { Resolved } from '../../catalog/remote/resolve';
-import type { KeptValues, SummaryParts } from '../../formats/summary/write';
-import type { InputFile } from '../../model/origin';
+import type { Found } from '../../exchange/privacy/files';
+import type { KeptValues, Summary, SummaryParts } from '../../exchange/summary/write';
+import type { InputFile, Origin } from '../../model/origin';
 import type { Portrait } from '../../model/portrait';
 import type { Tensor } from '../../model/tensor';
 import type { JobContext } from '../job';
@@ -14,12 +15,12 @@ export async function resolve(
   return resolveAddresses(addresses, context.signal);
 }
 
-export async function packFiles(input: {
-  files: readonly InputFile[];
-  mostCharacters: number;
-}): Promise<string | null> {
-  const carried = await import('../../formats/summary/carried');
-  return carried.packFiles(input.files, input.mostCharacters);
+export async function linkData(
+  input: { parts: SummaryParts; mostCharacters: number },
+  { signal }: JobContext,
+): Promise<string | null> {
+  const { linkDataOf } = await import('../../exchange/summary/link-data');
+  return linkDataOf(input.parts, input.mostCharacters, signal);
 }
 
 export async function unpackFiles(data: string): Promise<InputFile[]> {
@@ -27,22 +28,27 @@ export async function unpackFiles(data: string): Promise<InputFile[]> {
 }
 
 export async function portrait(
-  input: { tensor: Tensor; budgetBytes: number },
+  input: { tensor: Tensor; budgetBytes: number; mostBins: number },
   context: JobContext,
 ): Promise<Portrait> {
   const { portraitOf } = await import('../../measure/tiles/portrait');
-  return portraitOf(input.tensor, input.budgetBytes, context);
+  return portraitOf(input.tensor, input, context);
 }
 
 export async function keep(tensor: Tensor, { signal }: JobContext): Promise<KeptValues> {
-  return (await import('../summary-values')).keptValuesOf(tensor, signal);
+  return (await import('../../exchange/summary/kept-values')).keptValuesOf(tensor, signal);
 }
 
-export async function summary(
-  parts: SummaryParts,
+export async function summary(parts: SummaryParts, context: JobContext): Promise<Summary> {
+  const written = (await import('../../exchange/summary/write')).writeSummary(parts);
+  context.transfer(written.bytes.buffer);
+  return written;
+}
+
+export async function secretsIn(
+  input: { origin: Origin; known: readonly string[] },
   context: JobContext,
-): Promise<Uint8Array<ArrayBuffer>> {
-  const bytes = (await import('../../formats/summary/write')).writeSummary(parts);
-  context.transfer(bytes.buffer);
-  return bytes;
+): Promise<Found> {
+  const { searchBytes } = await import('../../exchange/privacy/files');
+  return searchBytes(input.origin, input.known, context.signal);
 }

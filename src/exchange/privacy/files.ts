@@ -23,9 +23,21 @@ function* textsIn(bytes: Uint8Array): Iterable<string> {
   }
 }
 
-/** The kinds of credential that show by their form anywhere in these bytes, parsed or not. */
-export async function credentialsInBytes(origin: Origin, signal?: AbortSignal): Promise<string[]> {
+export interface Found {
+  /** The kinds of credential that show by their form. */
+  readonly kinds: readonly string[];
+  /** Those of the known secrets that are there. */
+  readonly known: readonly string[];
+}
+
+/** Reads all the bytes, whether or not a parser would show them. */
+export async function searchBytes(
+  origin: Origin,
+  known: readonly string[],
+  signal?: AbortSignal,
+): Promise<Found> {
   const found = new Set<string>();
+  const there = new Set<string>();
   const search = (bytes: Uint8Array): void => {
     for (const text of textsIn(bytes)) {
       // A pickle or a protobuf puts a text's length right before it, which may read as a letter.
@@ -37,8 +49,11 @@ export async function credentialsInBytes(origin: Origin, signal?: AbortSignal): 
     search(Uint8Array.from([...tail, ...chunk.subarray(0, OVERLAP_BYTES)]));
     search(chunk);
     tail = chunk.slice(-OVERLAP_BYTES);
+    // Only a copy that is refused anyway pays for this.
+    const text = known.length > there.size ? latin1.decode(chunk) : '';
+    for (const secret of known) if (text.includes(secret)) there.add(secret);
   }
-  return [...found];
+  return { kinds: [...found], known: [...there] };
 }
 
 export interface KeyedSecret {

@@ -45,7 +45,8 @@ export function findSecrets(
 }
 
 export class Redactor {
-  private readonly credentials = new Set<string>();
+  /** The keys and kinds of those that have been left out so far. */
+  readonly credentials = new Set<string>();
   private hasSeenHome = false;
   private readonly secrets: RegExp;
   private readonly homes: RegExp;

@@ -10,7 +10,7 @@ import { pack, unpack } from './packing';
 
 const VERSION = 1;
 /** Files larger than this together are not tried, and a link that unpacks to more is refused. */
-const CARRIED_BYTES = 16 * 2 ** 20;
+export const CARRIED_BYTES = 16 * 2 ** 20;
 
 const Carried = v.object({
   version: v.number(),

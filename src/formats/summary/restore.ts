@@ -1,10 +1,13 @@
-import type { Checkpoint } from '../../model/checkpoint';
+import { everyTensorOf, type Checkpoint } from '../../model/checkpoint';
 import { checkLimit } from '../../model/limits';
 import { pairKey, type Delta, type Statistics } from '../../model/measurements';
 import type { Origin } from '../../model/origin';
 import type { Portrait } from '../../model/portrait';
 import { countOf, sameShape, type Box, type Tensor, type Values } from '../../model/tensor';
 import type { Restored } from '../format';
+import { restoredKeyOf } from './derived-keys';
+import { restoredDiagnosis } from './diagnosis';
+import { restoredDelta, restoredStatistics } from './figures';
 import { restoreOrigins } from './origins';
 import { damaged } from './packing';
 import type { StoredCheckpoint, StoredSummary, StoredTensor } from './schema';
@@ -64,7 +67,7 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
   const origins = restoreOrigins(summary.origins, scope, address);
   const stored = summary.runs.flatMap((run) => run.checkpoints);
   stored.forEach(checkCheckpoint);
-  const records = stored.flatMap((checkpoint) => checkpoint.tensors);
+  const records = stored.flatMap(everyTensorOf);
   checkLimit('tensors', records.length);
   const ids = records.map(({ id }, number) =>
     address !== undefined && id !== undefined ? `${address}#${id}` : `${scope}.${number}`,
@@ -80,9 +83,11 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
 
   function portraitOf(record: StoredTensor): Portrait | undefined {
     const own = summary.portraits[record.portrait ?? -1];
-    if (!record.change) return own;
-    const portrait = summary.portraits[record.change[1]] ?? {};
-    return { ...own, change: { before: earlier(record.change[0], record).id, portrait } };
+    const changes = record.changes?.map(([before, place]) => ({
+      before: earlier(before, record).id,
+      portrait: summary.portraits[place] ?? {},
+    }));
+    return changes ? { ...own, changes } : own;
   }
 
   const statistics = new Map<string, Statistics>();
@@ -90,7 +95,7 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
   const failures = new Map<string, string>();
   let count = 0;
   function tensorOf(record: StoredTensor): Tensor {
-    const { name, dtype, shape, role, alias, shapeless } = record;
+    const { name, dtype, shape, role, alias, slotOf, shapeless } = record;
     const id = ids[count++] ?? '';
     const values = valuesOf(record, origins);
     const tensor = {
@@ -100,41 +105,39 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
       shape,
       role,
       alias,
+      slotOf,
       shapeless,
       values,
       portrait: portraitOf(record),
     };
-    if (record.statistics) {
-      const [nan, posInf, negInf, zeros, min, max, mean, std, l2, head] = record.statistics;
-      statistics.set(id, { nan, posInf, negInf, zeros, min, max, mean, std, l2, head });
-    }
-    for (const [
-      before,
-      changedElements,
-      maxAbs,
-      relL2,
-      cosine,
-      distance,
-      normBefore,
-    ] of record.deltas ?? []) {
-      const delta = { changedElements, maxAbs, relL2, cosine, distance, normBefore };
-      deltas.set(pairKey(earlier(before, record), tensor), delta);
-    }
+    if (record.statistics) statistics.set(id, restoredStatistics(record.statistics));
+    for (const delta of record.deltas ?? [])
+      deltas.set(pairKey(earlier(delta[0], record), tensor), restoredDelta(delta));
     if (record.failure !== undefined) failures.set(id, record.failure);
     return tensor;
   }
 
-  const checkpointOf = (checkpoint: StoredCheckpoint): Checkpoint => ({
+  for (const measured of summary.derived) {
+    const key = restoredKeyOf(measured.key, ids);
+    if (measured.statistics) statistics.set(key, restoredStatistics(measured.statistics));
+    if (measured.delta) deltas.set(key, restoredDelta(measured.delta));
+  }
+
+  const checkpointOf = ({ replicas, ...checkpoint }: StoredCheckpoint): Checkpoint => ({
     ...checkpoint,
     tensors: checkpoint.tensors.map(tensorOf),
+    ...(replicas && {
+      replicas: replicas.map(({ rank, tensors }) => ({ rank, tensors: tensors.map(tensorOf) })),
+    }),
   });
   const { recordedDeltas, errors, skipped } = summary;
+  const diagnosis = summary.diagnosis && restoredDiagnosis(summary.diagnosis, summary.findings);
   const runs = summary.runs.map((run) => ({
     ...run,
     checkpoints: run.checkpoints.map(checkpointOf),
   }));
   return {
-    catalog: { runs, recordedDeltas, errors, skipped },
+    catalog: { runs, recordedDeltas, errors, skipped, diagnosis },
     measurements: { statistics, deltas, failures },
   };
 }

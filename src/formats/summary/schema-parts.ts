@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import type { Detail, DetailMap } from '../../model/detail';
 import type { Execution, Graph } from '../../model/graph';
 import type { Compilation, RecordedDelta, VersionEntry, Writers } from '../../model/records';
+import type { Series } from '../../model/series';
 
 type Schema<Output> = v.GenericSchema<unknown, Output>;
 
@@ -15,6 +16,37 @@ export const whole = v.custom<number>(
 );
 export const wholes = v.array(whole);
 export const exact = v.union([real, v.bigint()]);
+export const figure = v.nullable(real);
+export const bytes = v.instance(Uint8Array);
+
+/** One of a list that later releases may lengthen, and that is only shown or compared. */
+export const word = <Word extends string>(): Schema<Word> =>
+  v.custom<Word>((value) => typeof value === 'string', 'a word');
+
+const reals = v.pipe(
+  bytes,
+  v.check(({ length }) => length % 8 === 0, 'float64 values'),
+  v.transform((stored) => new Float64Array(new Uint8Array(stored).buffer)),
+);
+
+export const stepUnit = v.picklist(['step', 'epoch', 'version']);
+
+export const series: Schema<Series> = v.pipe(
+  v.object({
+    name: text,
+    kind: word<Series['kind']>(),
+    source: word<Series['source']>(),
+    unit: stepUnit,
+    steps: reals,
+    values: reals,
+  }),
+  v.check(
+    ({ steps, values }) =>
+      steps.length === values.length &&
+      steps.every((step, at) => step > (steps[at - 1] ?? -Infinity)),
+    'a value for each of its rising steps',
+  ),
+);
 
 /** Keys from a file may be anything, `__proto__` too, so maps are stored as their entries. */
 const mapOf = <Value>(value: Schema<Value>): Schema<Map<string, Value>> =>

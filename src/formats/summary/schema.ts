@@ -1,17 +1,18 @@
-// What a version 1 summary holds. Users keep these files, so a field is only ever added.
+// What a summary holds. Within a version a field is only ever added; `migrate.ts` brings earlier ones up to this.
 import * as v from 'valibot';
+import type { Problem } from '../../model/checkpoint';
 import { isDType, type DType } from '../../model/dtypes';
 import { LIMITS } from '../../model/limits';
+import { diagnosis, finding } from './diagnosis';
+import { delta, statistics } from './figures';
 import * as parts from './schema-parts';
-import { exact, real, text, texts, whole, wholes } from './schema-parts';
+import { bytes, exact, figure, real, text, texts, whole, wholes } from './schema-parts';
 
 export const FORMAT = 'ckptscope-summary';
-export const VERSION = 1;
+export const VERSION = 2;
 
 const MOST_BINS = 4096;
 
-const bytes = v.instance(Uint8Array);
-const figure = v.nullable(real);
 const shape = v.pipe(wholes, v.maxLength(LIMITS.axes.max));
 const pair = v.tuple([whole, whole]);
 const bins = v.pipe(wholes, v.maxLength(MOST_BINS));
@@ -85,42 +86,31 @@ const tensor = v.object({
   shape,
   role: v.picklist(['weight', 'optimizer', 'input', 'result', 'state']),
   alias: v.optional(text),
+  slotOf: v.optional(text),
   shapeless: v.optional(v.boolean()),
   values,
-  /** nan, posInf, negInf, zeros, min, max, mean, std, l2, head. */
-  statistics: v.optional(
-    v.tuple([
-      whole,
-      whole,
-      whole,
-      whole,
-      figure,
-      figure,
-      figure,
-      figure,
-      figure,
-      v.pipe(v.array(exact), v.maxLength(MOST_BINS)),
-    ]),
-  ),
-  /** The earlier tensor's number, changedElements, maxAbs, relL2, cosine, distance, normBefore. */
-  deltas: v.optional(v.array(v.tuple([whole, whole, figure, figure, figure, real, real]))),
+  statistics: v.optional(statistics),
+  deltas: v.optional(v.array(delta)),
   failure: v.optional(text),
   /** A place in `portraits`. */
   portrait: v.optional(whole),
   /** The earlier tensor's number, and the place in `portraits` of the difference from it. */
-  change: v.optional(pair),
+  changes: v.optional(v.array(pair)),
 });
 
-const checkpoint = v.object({
+export const checkpoint = v.object({
   id: text,
   label: text,
   files: texts,
   format: text,
   bytes: whole,
   step: v.nullable(exact),
+  stepUnit: v.optional(parts.stepUnit),
+  stepSource: v.optional(v.picklist(['stored', 'named'])),
   loss: figure,
-  lossCurve: v.optional(v.array(v.object({ step: real, loss: real }))),
   tensors: v.array(tensor),
+  replicas: v.optional(v.array(v.object({ rank: whole, tensors: v.array(tensor) }))),
+  gone: v.optional(v.boolean()),
   graph: v.optional(parts.graph),
   execution: v.optional(parts.execution),
   writers: v.optional(parts.writers),
@@ -130,7 +120,7 @@ const checkpoint = v.object({
   unread: v.optional(v.array(v.object({ name: text, what: text }))),
   problems: v.array(
     v.object({
-      kind: v.picklist(['truncated', 'missing-shard']),
+      kind: parts.word<Problem['kind']>(),
       message: text,
       tensor: v.optional(text),
     }),
@@ -150,12 +140,31 @@ const errorKind = v.picklist([
 export const summary = v.object({
   format: v.literal(FORMAT),
   version: v.literal(VERSION),
-  runs: v.array(v.object({ name: text, checkpoints: v.pipe(v.array(checkpoint), v.nonEmpty()) })),
+  runs: v.array(
+    v.object({
+      name: text,
+      checkpoints: v.pipe(v.array(checkpoint), v.nonEmpty()),
+      series: v.optional(v.array(parts.series)),
+    }),
+  ),
   recordedDeltas: v.array(parts.recordedDelta),
   errors: v.array(v.object({ file: text, kind: errorKind, message: text })),
   skipped: v.array(v.object({ file: text, reason: text })),
   origins: v.array(origin),
   portraits: v.array(portrait),
+  /** Of tensors that were made from these for a comparison: cut to a common part, aligned, merged. */
+  derived: v.optional(
+    v.array(
+      v.object({
+        key: v.array(v.union([text, whole])),
+        statistics: v.optional(statistics),
+        delta: v.optional(delta),
+      }),
+    ),
+    [],
+  ),
+  findings: v.optional(v.array(finding), []),
+  diagnosis: v.optional(diagnosis),
 });
 
 export type StoredSummary = v.InferOutput<typeof summary>;

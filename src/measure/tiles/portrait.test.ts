@@ -12,14 +12,14 @@ function weights(planted = {}) {
 }
 
 test.each([600, 3000, 40_000])('a portrait keeps to a budget of %i bytes', async (budget) => {
-  const bytes = pack(await portraitOf(weights(), budget, AT_EASE)).length;
+  const bytes = pack(await portraitOf(weights(), { budgetBytes: budget }, AT_EASE)).length;
   expect(bytes).toBeLessThan(budget * 1.1);
   expect(bytes).toBeGreaterThan(budget / 2);
 });
 
 test('the smallest portrait keeps one NaN, one Inf and one outlier, each in its place', async () => {
   const tensor = weights({ 0: -Infinity, [500 * 768 + 400]: NaN, [1000 * 768 - 1]: 1e6 });
-  const { overview } = await portraitOf(tensor, 0, AT_EASE);
+  const { overview } = await portraitOf(tensor, { budgetBytes: 0 }, AT_EASE);
   const { tile } = pictureOf(tensor.shape, overview);
   const columns = Math.ceil(768 / tile.bin[1]);
   expect(tile.flags[0]).toBe(NEG_INF);
@@ -32,16 +32,18 @@ test('the smallest portrait keeps one NaN, one Inf and one outlier, each in its 
 });
 
 test.each([55, 1e30])('a portrait keeps the bell beside %d, near its budget', async (outlier) => {
-  const portrait = await portraitOf(weights({ 7: outlier }), 600, AT_EASE);
+  const portrait = await portraitOf(weights({ 7: outlier }), { budgetBytes: 600 }, AT_EASE);
   const { counts, tails } = portrait.histogram.bulk;
   expect(counts.filter((count) => count > 1000).length).toBeGreaterThan(10);
   expect(sum([...counts, ...tails])).toBe(1000 * 768);
   expect(pack(portrait).length).toBeLessThan(600 * 1.25);
-  expect((await portraitOf(weights(), 600, AT_EASE)).histogram).not.toHaveProperty('bulk');
+  expect((await portraitOf(weights(), { budgetBytes: 600 }, AT_EASE)).histogram).not.toHaveProperty(
+    'bulk',
+  );
 });
 
 test('an overview that does not fit its tensor is left unused', async () => {
-  const { overview } = await portraitOf(weights(), 600, AT_EASE);
+  const { overview } = await portraitOf(weights(), { budgetBytes: 600 }, AT_EASE);
   expect(pictureOf([10, 10], overview)).toBeUndefined();
   expect(pictureOf([1000, 768], { ...overview, bin: [0, -1] })).toBeUndefined();
   expect(pictureOf([1000, 768], { ...overview, scale: [NaN, 0, 0, 0] })).toBeUndefined();

@@ -30,13 +30,13 @@ export async function wholeTileOf(
 /** A portrait of about `budgetBytes` when stored. The values are read twice, and local ones with outliers once more. */
 export async function portraitOf(
   tensor: Tensor,
-  budgetBytes: number,
+  { budgetBytes, mostBins = Infinity }: { budgetBytes: number; mostBins?: number },
   work: Work,
 ): Promise<Portrait> {
   if (!hasValues(tensor) || countOf(tensor.shape) === 0) return tensor.portrait ?? {};
   const bars = budgetBytes < 2000 ? 32 : 64;
   const bins = Math.max(FEWEST_BINS, budgetBytes - FIXED_BYTES - bars * BYTES_PER_COUNT);
-  const { sheet, tile } = await wholeTileOf(tensor, bins, work);
+  const { sheet, tile } = await wholeTileOf(tensor, Math.min(bins, mostBins), work);
   const range = extentOf([tile]);
   const count = costOf(tensor).remoteBytes > 0 ? histogramOf : histogramWithBulk;
   const { bulk, ...histogram } = await count(

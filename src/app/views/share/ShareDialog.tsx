@@ -1,8 +1,10 @@
-import { FileArchive, Globe, Link, type LucideIcon } from 'lucide-react';
+import { FileArchive, Globe, Link, ShieldCheck, type LucideIcon } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
 import { toScopeError } from '../../../model/errors';
 import { formatCount } from '../../../model/wording';
 import { exportCommand, LINK_CHARACTERS, offerOf, type Offer } from '../../state/sharing-offer';
+import { contentsOf, listed } from '../../../exchange/privacy/contents';
+import { useSnapshot } from '../../state/session';
 import { Dialog } from '../../kit/overlays';
 import { CopyField } from './CopyField';
 import styles from './share.module.css';
@@ -14,21 +16,24 @@ const LONG_LINK_CHARACTERS = 4000;
 const THEY_GET: Record<Offer['kind'], string> = {
   remote:
     'They get this view and all that is open. Their browser reads the files from where they are hosted.',
-  carried: 'They get this view and all that is open. The files travel inside the link.',
+  carried:
+    'They get this view and all that is open. Every value and setting travels inside the link.',
   site: 'They get this view, and all that this site holds.',
   served: 'They get this view with every value, for as long as the command runs.',
   none: 'The link holds this view but not the files. They open it, then drop the summary or their own copy of the files on the page.',
 };
 
-function cautionsOf({ kind, link, isPrivate, isSigned }: Offer): string[] {
+function cautionsOf({ kind, link, isPrivate, signedLink }: Offer, signed: boolean): string[] {
   const limit = `${formatCount(LINK_CHARACTERS)} characters`;
   return [
     kind === 'served' && 'They need a tunnel of their own to the same port.',
     kind !== 'served' &&
       isPrivate &&
       'It has a local address, so it works only for those who can reach that.',
-    isSigned &&
-      'It holds a signed address: anyone with the link can read that file until it expires.',
+    signedLink !== undefined &&
+      (signed
+        ? 'Anyone with the link can read those files until their signatures expire.'
+        : 'The signatures of its addresses are left out, so it opens no private file.'),
     kind === 'carried' &&
       link.length > LONG_LINK_CHARACTERS &&
       `It takes ${formatCount(link.length)} of at most ${limit}. Chat programs may cut it; a text file will not.`,
@@ -56,13 +61,40 @@ function Way({
   );
 }
 
+interface BoxProps {
+  readonly checked: boolean;
+  readonly onChange: (checked: boolean) => void;
+  readonly children: ReactNode;
+}
+
+function Box({ checked, onChange, children }: BoxProps): ReactNode {
+  return (
+    <label className={styles.box}>
+      <input
+        type="checkbox"
+        checked={checked}
+        onChange={({ target }) => onChange(target.checked)}
+      />
+      {children}
+    </label>
+  );
+}
+
 function Ways({ offer }: { offer: Offer }): ReactNode {
+  const catalog = useSnapshot((snapshot) => snapshot.catalog);
+  const [withValues, setWithValues] = useState(false);
+  const [signed, setSigned] = useState(false);
   const hasFiles = offer.kind !== 'none';
   const link = (
     <Way icon={Link} title={hasFiles ? 'Link' : 'Link to the view'}>
       <p>{THEY_GET[offer.kind]}</p>
-      <CopyField name="link" text={offer.link} primary={hasFiles} />
-      {cautionsOf(offer).map((caution) => (
+      <CopyField name="link" text={(signed && offer.signedLink) || offer.link} primary={hasFiles} />
+      {offer.signedLink !== undefined && (
+        <Box checked={signed} onChange={setSigned}>
+          Include the signatures
+        </Box>
+      )}
+      {cautionsOf(offer, signed).map((caution) => (
         <p key={caution} className={styles.caution}>
           {caution}
         </p>
@@ -75,12 +107,21 @@ function Ways({ offer }: { offer: Offer }): ReactNode {
       {hasFiles && link}
       {offer.kind !== 'served' && (
         <Way icon={FileArchive} title="Summary">
-          <p>
-            One file, about a thousandth of a large run and a larger share of a small one. They get
-            every view and the same report, with overview pictures in place of the values that do
-            not fit.
-          </p>
-          <SummaryMaker primary={!hasFiles} />
+          <p>One small file with every view. It holds:</p>
+          <ul className={styles.contents} aria-label="What the summary holds">
+            {contentsOf(catalog).map((part) => (
+              <li key={part}>{part}</li>
+            ))}
+            <li>
+              {withValues
+                ? 'every value of the tensors that fit: a small model is in it whole'
+                : 'no weights or inputs'}
+            </li>
+          </ul>
+          <Box checked={withValues} onChange={setWithValues}>
+            Include values
+          </Box>
+          <SummaryMaker primary={!hasFiles} withValues={withValues} />
         </Way>
       )}
       {!hasFiles && link}
@@ -89,8 +130,20 @@ function Ways({ offer }: { offer: Offer }): ReactNode {
           A folder for any static host, made where the files are. They get the summary, opened on
           this view, and with <code>--with-files</code> every value too.
         </p>
-        <CopyField name="command" text={exportCommand()} />
+        <CopyField name="command" text={exportCommand({ withValues, signed })} />
       </Way>
+      {offer.leftOut.length > 0 && (
+        <p className={styles.leftOut}>
+          <ShieldCheck size={15} />
+          <span>
+            Left out of{' '}
+            {offer.kind === 'remote' || offer.kind === 'served'
+              ? 'a summary or a site'
+              : 'all of these'}
+            : {listed(offer.leftOut)}.
+          </span>
+        </p>
+      )}
     </>
   );
 }

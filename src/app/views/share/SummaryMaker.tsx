@@ -14,7 +14,13 @@ type Stage =
   | { readonly kind: 'working'; readonly percent?: number }
   | { readonly kind: 'saved'; readonly text: string };
 
-export function SummaryMaker({ primary }: { primary: boolean }): ReactNode {
+export function SummaryMaker({
+  primary,
+  withValues,
+}: {
+  primary: boolean;
+  withValues: boolean;
+}): ReactNode {
   const [stage, setStage] = useState<Stage>({ kind: 'idle' });
   const { remoteBytes } = session;
   const complete = useSnapshot((snapshot) => snapshot.complete);
@@ -28,6 +34,7 @@ export function SummaryMaker({ primary }: { primary: boolean }): ReactNode {
     try {
       const file = await makeSummary({
         signal,
+        withValues,
         onProgress({ doneBytes, totalBytes }) {
           const percent = Math.floor((100 * doneBytes) / Math.max(totalBytes, 1));
           setStage((now) =>

@@ -1,8 +1,8 @@
-import { wholeOf } from '../values/boxes';
-import { readBlocks, readStored, storedTypeOf } from '../values/read';
-import type { KeptValues } from '../formats/summary/write';
-import { bytesFor, type DType } from '../model/dtypes';
-import { countOf, type Box, type Tensor } from '../model/tensor';
+import { wholeOf } from '../../values/boxes';
+import { readBlocks, readStored, storedTypeOf } from '../../values/read';
+import type { KeptValues } from './write';
+import { bytesFor, type DType } from '../../model/dtypes';
+import { countOf, type Box, type Tensor } from '../../model/tensor';
 
 async function storedBytes(
   tensor: Tensor,

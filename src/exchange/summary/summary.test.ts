@@ -18,9 +18,9 @@ import { summarise } from '../../engine/summarise';
 import { checkpointsOf } from '../../model/checkpoint';
 import { differenceOf } from '../../model/derived';
 import { portraitFor, hasValues } from '../../model/tensor';
-import { packFiles, unpackFiles } from './carried';
-import { open } from './index';
-import { pack, unpack } from './packing';
+import { packFiles, unpackFiles } from '../../formats/summary/carried';
+import { open } from '../../formats/summary';
+import { pack, unpack } from '../../formats/summary/packing';
 import { writeSummary } from './write';
 
 const CASES = readdirSync(FIXTURES).filter((name) => !name.includes('.'));
@@ -29,10 +29,10 @@ const KEPT = join(inputOf('summary-v1'), 'summary.ckptscope');
 const reopen = (bytes) => scanInputs([inputFile('no-name', bytes)]);
 const tensorsOf = ({ catalog }) => checkpointsOf(catalog).flatMap(({ tensors }) => tensors);
 
-async function summarised(inputs) {
+async function summarised(inputs, options = { withValues: true }) {
   const session = new Session(localPool());
   await session.open(inputs);
-  const bytes = await summarise(session);
+  const { bytes } = await summarise(session, options);
   return { bytes, original: session.snapshot, restored: await reopen(bytes) };
 }
 
@@ -54,16 +54,47 @@ function described({ catalog }) {
         tensor,
     ),
   }));
-  return JSON.parse(JSON.stringify({ ...catalog, runs: checkpoints }, plain));
+  return JSON.parse(
+    JSON.stringify(
+      {
+        ...catalog,
+        runs: checkpoints,
+        series: catalog.runs.map((run) => run.series),
+        diagnosis: undefined,
+      },
+      plain,
+    ),
+  );
+}
+
+/** Every field that the scan measures, so that one which the format lacks fails here. */
+function figuresOf(snapshot) {
+  const { statistics, deltas } = snapshot.measurements;
+  const known = tensorsOf(snapshot).map(({ id }) => ({ ...statistics.get(id), sample: undefined }));
+  const text = (value) =>
+    JSON.stringify(value, (_, part) =>
+      typeof part === 'bigint'
+        ? `${part}`
+        : part?.constructor === Object
+          ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => a.localeCompare(b)))
+          : part,
+    );
+  return [known.map(text), [...deltas.values()].map(text).sort()];
 }
 
 test.each(CASES)('%s: its summary gives the same report, with or without values', async (name) => {
   const { original, restored } = await summarised(await filesAt([inputOf(name)]));
   expect(reportOf(restored)).toEqual(reportOf(original));
   expect(described(restored)).toEqual(described(original));
-  const bare = await reopen(writeSummary(original));
+  const bare = await reopen(writeSummary({ ...original, withValues: true }).bytes);
   expect(reportOf(bare)).toEqual(reportOf(original));
   expect(bare.diagnosis.verdict).toEqual(original.diagnosis.verdict);
+  expect(figuresOf(bare)).toEqual(figuresOf(original));
+
+  const pooled = await reopen(writeSummary(original).bytes);
+  expect(pooled.diagnosis).toEqual({ ...original.diagnosis, wanted: undefined });
+  const { verdict, findings, series } = reportOf(original);
+  expect(reportOf(pooled)).toMatchObject({ verdict, findings, series });
 });
 
 test.each([
@@ -195,7 +226,7 @@ describe('a summary from a stranger', () => {
   });
 
   test('of a later version asks for a later ckptscope', async () => {
-    expect((await refusalOf(withChange((document) => document.version++))).message).toMatch(
+    expect((await refusalOf(withChange((document) => (document.version = 99)))).message).toMatch(
       /newer ckptscope/,
     );
   });

@@ -1,6 +1,6 @@
-import { storedTypeOf } from '../values/read';
-import { clamp } from '../model/clamp';
-import { byteSizeOf, countOf, type Tensor } from '../model/tensor';
+import { storedTypeOf } from '../../values/read';
+import { clamp } from '../../model/clamp';
+import { byteSizeOf, countOf, type Tensor } from '../../model/tensor';
 
 const SHARE_OF_RUN = 1 / 1000;
 /** A summary this small is no burden, so a small run keeps most of its values. */
@@ -25,16 +25,17 @@ export interface Allowance {
 /** The largest even allowance under which the summary stays at its share of the run. */
 export function allowanceFor(
   runBytes: number,
-  tensors: readonly { readonly tensor: Tensor; readonly hasChanged: boolean }[],
+  tensors: readonly { readonly tensor: Tensor; readonly changes: number }[],
+  withValues: boolean,
 ): Allowance {
   const target = clamp(runBytes * SHARE_OF_RUN, LEAST_BYTES, MOST_BYTES);
-  const costs = tensors.map(({ tensor, hasChanged }) => ({
+  const costs = tensors.map(({ tensor, changes }) => ({
     record: RECORD_BYTES + tensor.name.length,
     kept: keptBytesOf(tensor),
-    portraits: hasChanged ? 2 : 1,
+    portraits: 1 + changes,
   }));
   const allowance = (bytes: number): Allowance => ({
-    keptBytes: bytes,
+    keptBytes: withValues ? bytes : -1,
     portraitBytes: Math.min(bytes, MOST_PORTRAIT_BYTES),
   });
   const sizeAt = ({ keptBytes, portraitBytes }: Allowance): number =>
