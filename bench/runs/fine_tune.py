@@ -1,6 +1,6 @@
-"""Fine-tunes pretrained models, in full and with LoRA, well and badly: `python fine_tune.py FOLDER`.
+"""Fine-tunes pretrained models, in full and with LoRA, well and badly.
 
-The runs are labelled as those of `generate.py` are. Together they take about 4 GB.
+`python fine_tune.py FOLDER` labels its runs as `generate.py` does. They take about 4 GB.
 """
 
 import argparse

@@ -81,7 +81,7 @@ class Recipe:
         weights, rate, decay = list(parameters), self.rate, self.weight_decay
         match self.optimizer:
             case "adamw":
-                groups = [
+                groups: list[dict[str, object]] = [
                     {"params": [w for w in weights if w.ndim > 1]},
                     {"params": [w for w in weights if w.ndim <= 1], "weight_decay": 0.0},
                 ]

@@ -33,7 +33,7 @@ class Stop(transformers.TrainerCallback):
 
 class Job:
     def __init__(
-        self, recipe: Recipe, folder: Path, model: Callable[[], Any], **columns: Tensor
+        self, recipe: Recipe, folder: Path, model: Callable[[], Any], **columns: Any
     ) -> None:
         self.recipe, self.folder, self.model, self.columns = recipe, folder, model, columns
         self.losses: list[float] = []
