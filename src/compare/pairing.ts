@@ -1,4 +1,5 @@
 import type { RenameRule } from '../model/track';
+import { counterpartsOf, type Model } from './counterparts';
 
 /** What `DistributedDataParallel` and `torch.compile` put before the names of what they wrap. */
 const MODULE_WRAPPER = /(?<=^|[./])(?:module|_orig_mod)\./g;
@@ -27,6 +28,15 @@ function renamed(name: string, renames: readonly RenameRule[]): string {
   );
 }
 
+/** For names of either side: a rule leaves alone those that already read as it would make them. */
+export function renamedOnce(name: string, renames: readonly RenameRule[]): string {
+  return renames.reduce((text, rule) => {
+    const { from, to } = rule;
+    const isDone = from === '' ? text.startsWith(to) : to.includes(from) && text.includes(to);
+    return isDone ? text : renamed(text, [rule]);
+  }, name);
+}
+
 /** Null for a key that several share: a guess between them could hide a change. */
 function placesByKey(
   places: Iterable<number>,
@@ -40,11 +50,15 @@ function placesByKey(
   return found;
 }
 
-/** For each tensor of `after`, the place of its partner in `before`, or −1. */
+/**
+ * For each tensor of `after`, the place of its partner in `before`, or −1. Given the two `models`,
+ * what names leave over is paired by its place in the architecture.
+ */
 export function partnersOf(
   before: readonly { readonly name: string }[],
   after: readonly { readonly name: string }[],
   renames: readonly RenameRule[],
+  models?: readonly [Model, Model],
 ): number[] {
   const partners = after.map(({ name }, place) => (before[place]?.name === name ? place : -1));
   if (!partners.includes(-1)) return partners;
@@ -67,6 +81,16 @@ export function partnersOf(
   pairBy(String);
   pairBy(withoutModules);
   pairBy(bareName);
-  if (renames.length > 0) pairBy((name) => bareName(renamed(name, renames)), bareName);
+  if (renames.length > 0) {
+    // A rule works from either side, so that it outlasts a swap of the two.
+    const ruled = (name: string): string => bareName(renamed(name, renames));
+    pairBy(ruled, bareName);
+    pairBy(bareName, ruled);
+    pairBy((name) => bareName(renamedOnce(name, renames)));
+  }
+  if (models && unpairedBefore.size > 0 && unpairedAfter.size > 0) {
+    const counterparts = counterpartsOf(...models);
+    pairBy((name) => counterparts.get(name) ?? name, String);
+  }
   return partners;
 }

@@ -5,7 +5,10 @@ import { chainsOf, tracksOf } from './tracks';
 const tensorOf = (name: string, shape = [2], kind = 'dense') => ({ name, shape, values: { kind } });
 
 const runOf = (...checkpoints: string[][]) => ({
-  checkpoints: checkpoints.map((names) => ({ tensors: names.map((name) => tensorOf(name)) })),
+  checkpoints: checkpoints.map((names) => ({
+    tensors: names.map((name) => tensorOf(name)),
+    details: new Map(),
+  })),
 });
 
 const namesOf = (run, renames = []) =>

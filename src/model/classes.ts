@@ -35,6 +35,8 @@ const word = (words: string): RegExp => new RegExp(`(?:^|[./_])(?:${words})(?:[.
 const PARAMETER =
   /(?:^|[./_])(?:weights?|bias|kernel|embeddings?|gamma|beta|[wb]\d*)(?:_[a-z]+\d*)*$/i;
 const EMBEDDING = word('wte|wpe|emb(?:ed|d|edding)?s?\\d*|\\w*embed\\w*|tok|tokens?|shared');
+const VOCABULARY =
+  /(?:^|[./])(?:wte|shared|embed(?:_tokens|_in|_out|der)?|emb|embeddings?|(?:word|tok|token)_emb\w*|lm_head|predictions\.decoder)[./](?:weight|embeddings?)$|^output\.weight$/i;
 const AVERAGE = word('ema|swa|averaged?|shadow');
 const STATISTICS = /running_|moving_|batch_stats/i;
 const CONSTANT = /inv_freq|_cached|(?:^|[./_])(?:pe|pos|position|rope|rotary|sin|cos)(?:[./_]|$)/i;
@@ -44,13 +46,15 @@ const METRIC = word(
   'loss(?:es)?|metrics?|acc\\d?|accuracy|auc|auroc|f1|precision|recall|scores?|ppl|perplexity|bleu|m?iou|psnr|fid',
 );
 const FACTOR =
-  /^(?:(.*)[./_])?lora[._](embedding_[AB]|[ABE]|up|down|magnitude_vector)(?:[./]([^./]+))??(?:[./]weight)?$/;
+  /^(?:(.*)[./_])?lora(?:_linear_layer)?[._](embedding_[AB]|[ABEab]|up|down|magnitude_vector)(?:[./](?!bias$)([^./]+))??(?:[./](?:weight|kernel|embedding))?$/;
 const COUNTING_TYPES = new Set(['bool', 'u16', 'u32', 'u64', 'i16', 'i32', 'i64']);
 
 const FACTORS = {
   A: ['down', false],
+  a: ['down', false],
   down: ['down', false],
   B: ['up', true],
+  b: ['up', true],
   up: ['up', true],
   embedding_A: ['down', true],
   embedding_B: ['up', false],
@@ -84,7 +88,7 @@ function modelClass(tensor: Tensor): TensorClass {
   // GPT-2's causal mask is called `bias`, and has four axes.
   if (/mask/i.test(part) || (part === 'bias' && shape.length > 2)) return { kind: 'mask' };
   if (shape.length < 2 && CRITERION.test(name)) return { kind: 'buffer', buffer: 'criterion' };
-  const isParameter = PARAMETER.test(part);
+  const isParameter = PARAMETER.test(part) && !name.startsWith('rope_f');
   if (!isParameter) {
     if (STATISTICS.test(name)) return { kind: 'buffer', buffer: 'statistics' };
     if (CONSTANT.test(name) || /mask/i.test(name)) return { kind: 'buffer', buffer: 'constant' };
@@ -126,6 +130,12 @@ export function isParameter(tensor: Tensor): boolean {
   const found = classOf(tensor);
   return found.kind === 'adapter' || (found.kind === 'weight' && found.isParameter);
 }
+
+/** An embedding or an output head: a matrix with a row for each token. */
+export const isVocabulary = (tensor: Tensor): boolean =>
+  tensor.shape.length === 2 &&
+  classOf(tensor).kind === 'weight' &&
+  VOCABULARY.test(tensor.name.slice(-80));
 
 /** The model's arrays, its buffers too. Counters and stored scores would swamp their norm. */
 export function isWeight(tensor: Tensor): boolean {

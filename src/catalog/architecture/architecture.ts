@@ -22,6 +22,8 @@ export interface Architecture {
   readonly settings: Settings;
   /** `Llama`, or `Llama-like` where only the names tell. Absent where the flow is not known. */
   readonly family?: string;
+  /** The name of its flow, which a model keeps under every library's names: `Llama-like`. */
+  readonly flow?: string;
   /** In the order of the flow. Empty where that is not known. */
   readonly parts: readonly Part[];
   readonly partOf: ReadonlyMap<Tensor, Part>;
@@ -79,7 +81,13 @@ export function recognise(tensors: readonly Tensor[], settings: Settings): Archi
       const partOf = new Map<Tensor, Part>();
       for (const part of parts)
         for (const tensor of part.tensors) if (!partOf.has(tensor)) partOf.set(tensor, part);
-      return { settings, family: type ? titleIn(family, type) : family.name, parts, partOf };
+      return {
+        settings,
+        family: type ? titleIn(family, type) : family.name,
+        flow: family.name,
+        parts,
+        partOf,
+      };
     }
   }
   return { settings, parts: [], partOf: new Map() };

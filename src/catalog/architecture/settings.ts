@@ -11,6 +11,7 @@ const SIZE_KEYS = {
     'num_attention_heads n_head n_heads num_heads encoder_attention_heads attention.head_count',
   keyHeads: 'num_key_value_heads n_kv_heads attention.head_count_kv',
   headSize: 'head_dim d_kv attention.key_length',
+  inner: 'intermediate_size n_inner d_ff hidden_dim feed_forward_length',
   vocabulary: 'vocab_size',
   context: 'max_position_embeddings n_positions max_target_positions block_size context_length',
   experts: 'num_local_experts num_experts n_routed_experts expert_count',
@@ -30,6 +31,7 @@ export interface Settings extends Partial<Readonly<Record<SizeName, number>>> {
   readonly tied?: boolean;
   /** Attention and the feed-forward part read the same input, as in GPT-NeoX. */
   readonly parallel?: boolean;
+  readonly hasPrunedHeads?: boolean;
   readonly quantisation?: string;
 }
 
@@ -71,7 +73,7 @@ export function settingsOf({ details }: Pick<Checkpoint, 'details'>): Settings {
   const [source, lookup] = lookupIn(details) ?? [];
   if (!lookup) return {};
   const all = (keys: string): (Detail | undefined)[] => keys.split(' ').map(lookup);
-  const classes = lookup('architectures');
+  const [classes, pruned] = all('architectures pruned_heads');
   return {
     ...Object.fromEntries(
       Object.entries(SIZE_KEYS).map(([name, keys]) => [name, all(keys).find(isSize)]),
@@ -87,6 +89,7 @@ export function settingsOf({ details }: Pick<Checkpoint, 'details'>): Settings {
     ).find(isText),
     tied: all('tie_word_embeddings').find(isFlag),
     parallel: all('use_parallel_residual').find(isFlag),
+    hasPrunedHeads: isDetailMap(pruned) && pruned.size > 0,
     quantisation: quantisationIn(lookup('quantization_config')),
   };
 }

@@ -2,6 +2,7 @@
 import { cleanup, render, screen } from '@testing-library/react';
 import userEvent from '@testing-library/user-event';
 import { afterEach, expect, test } from 'vitest';
+import { partnersOf } from '../../../compare/pairing';
 import { RENAMES } from '../../state/comparison';
 import { readParam } from '../../state/params';
 import { RenameRules } from './RenameRules';
@@ -28,4 +29,15 @@ test('the suggested rule is added with one click, and can be removed', async () 
   expect(readParam(RENAMES)).toEqual([{ from: 'encoder.', to: 'backbone.' }]);
   await userEvent.click(screen.getByRole('button', { name: 'Remove the rule for encoder.' }));
   expect(readParam(RENAMES)).toEqual([]);
+});
+
+test('rules suggested on either side of a swap add up, and then no more is offered', () => {
+  const first = { from: '', to: 'net.' };
+  const swapped = unpaired('net.norm.weight', 'norm.gamma');
+  const second = suggestedRule(swapped, [first]);
+  expect(second).toEqual({ from: 'weight', to: 'gamma' });
+  const sides = [[{ name: 'norm.gamma' }], [{ name: 'net.norm.weight' }]];
+  expect(partnersOf(sides[0], sides[1], [first, second])).toEqual([0]);
+  expect(partnersOf(sides[1], sides[0], [first, second])).toEqual([0]);
+  expect(suggestedRule(swapped, [first, second])).toBeUndefined();
 });

@@ -1,5 +1,5 @@
 import { ArrowRight, X } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
 import type { Change } from '../../../compare/change';
 import type { RenameRule } from '../../../model/track';
 import { RENAMES } from '../../state/comparison';
@@ -13,7 +13,8 @@ import { suggestedRule } from './suggested-rule';
 export function RenameRules({ changes }: { changes: readonly Change[] }): ReactNode {
   const [rules, setRules] = useParam(RENAMES);
   const [typed, setTyped] = useState<RenameRule>();
-  const draft = typed ?? suggestedRule(changes) ?? { from: '', to: '' };
+  const suggested = useMemo(() => suggestedRule(changes, rules), [changes, rules]);
+  const draft = typed ?? suggested ?? { from: '', to: '' };
   return (
     <form
       className={styles.rules}
@@ -24,7 +25,7 @@ export function RenameRules({ changes }: { changes: readonly Change[] }): ReactN
         setTyped(undefined);
       }}
     >
-      <Hint>Where an earlier name holds the first text, it is read as the second.</Hint>
+      <Hint>Where a name holds the first text, it is read as the second.</Hint>
       {rules.map((rule, at) => (
         <div key={at}>
           <code>{rule.from || '(start)'}</code>

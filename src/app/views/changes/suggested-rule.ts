@@ -1,6 +1,10 @@
+import { maxIndex } from 'd3';
 import { ofKind, type Change } from '../../../compare/change';
+import { partnersOf, renamedOnce } from '../../../compare/pairing';
 import { sameShape } from '../../../model/tensor';
 import type { RenameRule } from '../../../model/track';
+
+const MISSING_KEYS_TRIED = 6;
 
 const partsOf = (name: string): string[] => name.split(/(?<=[./])/);
 
@@ -22,13 +26,31 @@ function ruleBetween(earlier: string, later: string): RenameRule {
   return { from: from.join(''), to: to.join('') };
 }
 
-/** The shortest rule that pairs the first missing key with an unexpected one of its shape. */
-export function suggestedRule(changes: readonly Change[]): RenameRule | undefined {
-  const missing = ofKind(changes, 'removed')[0]?.before;
-  if (!missing) return undefined;
-  return ofKind(changes, 'added')
-    .filter(({ after }) => sameShape(after!.shape, missing.shape))
-    .slice(0, 200)
-    .map(({ name }) => ruleBetween(missing.name, name))
-    .sort((a, b) => a.from.length + a.to.length - (b.from.length + b.to.length))[0];
+const lengthOf = ({ from, to }: RenameRule): number => from.length + to.length;
+
+/** The rule that pairs the most keys beyond the `rules` in force; none where no rule would. */
+export function suggestedRule(
+  changes: readonly Change[],
+  rules: readonly RenameRule[] = [],
+): RenameRule | undefined {
+  const unexpected = ofKind(changes, 'added');
+  const read = (name: string): string => renamedOnce(name, rules);
+  const candidates = ofKind(changes, 'removed')
+    .slice(0, MISSING_KEYS_TRIED)
+    .flatMap(({ before }) =>
+      unexpected
+        .filter(({ after }) => sameShape(after!.shape, before!.shape))
+        .slice(0, 200)
+        .map(({ name }) => ruleBetween(read(before!.name), read(name)))
+        .sort((a, b) => lengthOf(a) - lengthOf(b))
+        .slice(0, 2),
+    );
+  if (candidates.length === 0) return undefined;
+  const earlier = changes.flatMap(({ before }) => before ?? []);
+  const later = changes.flatMap(({ after }) => after ?? []);
+  const pairedBy = (all: readonly RenameRule[]): number =>
+    partnersOf(earlier, later, all).filter((partner) => partner >= 0).length;
+  const counts = candidates.map((rule) => pairedBy([...rules, rule]));
+  const best = maxIndex(counts);
+  return counts[best]! > pairedBy(rules) ? candidates[best] : undefined;
 }

@@ -1,5 +1,6 @@
-import { extent, interpolateYlGnBu, lab, quantize, scaleLinear, scaleLog } from 'd3';
+import { extent, interpolateYlGnBu, lab, quantize, rollup, scaleLinear, scaleLog } from 'd3';
 import { useDeferredValue, useMemo, type CSSProperties, type ReactNode } from 'react';
+import { useTied } from '../../state/tied';
 import { nameTree } from '../../../model/name-tree';
 import { shownName } from '../../../model/tensor';
 import { formatBytes } from '../../../model/wording';
@@ -52,7 +53,24 @@ export function ModuleMap(): ReactNode {
   const ramp = (place: number): string =>
     interpolateYlGnBu(dark ? 0.92 - 0.8 * place : 0.08 + 0.84 * place);
 
-  const roots = useMemo(() => nameTree(checkpoint.tensors, shownName), [checkpoint.tensors]);
+  const tied = useTied();
+  const tiedNames = useMemo(
+    () =>
+      rollup(
+        tied,
+        (all) => all.map(([it]) => it.name).join(', '),
+        ([, first]) => first,
+      ),
+    [tied],
+  );
+  const roots = useMemo(
+    () =>
+      nameTree(
+        checkpoint.tensors.filter((it) => !tied.has(it)),
+        shownName,
+      ),
+    [checkpoint.tensors, tied],
+  );
   const trail = useMemo(() => follow(roots, zoom), [roots, zoom]);
   const keys = trail.map(({ key }) => key);
   const cells = useMemo(
@@ -121,8 +139,10 @@ export function ModuleMap(): ReactNode {
           const { module, left, top, width, height, isOpen } = cell;
           const name = module.repeats ? `${module.label} × ${module.repeats}` : module.label;
           const figure = value === undefined ? '' : formatStatistic(statistic, value);
+          const twin = module.item && tiedNames.get(module.item);
           const description = [
             module.item ? shownName(module.item) : name,
+            twin && `tied to ${twin}`,
             formatBytes(cell.bytes),
             figure,
             HEALTH_WORDS[health],
@@ -154,6 +174,7 @@ export function ModuleMap(): ReactNode {
                 <span>
                   {(health === 'nan' || health === 'infinite') && <b>{HEALTH_WORDS[health]} </b>}
                   {name}
+                  {twin && <small> tied to {twin}</small>}
                   {isOpen && <small> {formatBytes(cell.bytes)}</small>}
                 </span>
               )}

@@ -1,8 +1,9 @@
 import { rollups, sum } from 'd3';
 import { useMemo, type ReactNode } from 'react';
+import { useTied } from '../../state/tied';
 import { isDType } from '../../../model/dtypes';
 import { byteSizeOf, countOf, type Role, type Tensor } from '../../../model/tensor';
-import { formatBytes, formatCompact, plural } from '../../../model/wording';
+import { formatBytes, formatCompact, formatCount, plural } from '../../../model/wording';
 import { useSelection } from '../../state/selection';
 import { Sheet, Tiles } from '../../kit/cards';
 import { ModuleMap } from './ModuleMap';
@@ -34,7 +35,12 @@ function totalsBy<Key>(tensors: readonly Tensor[], keyOf: (tensor: Tensor) => Ke
 }
 
 export default function OverviewView(): ReactNode {
-  const { tensors } = useSelection().checkpoint;
+  const { checkpoint } = useSelection();
+  const tied = useTied();
+  const tensors = useMemo(
+    () => checkpoint.tensors.filter((it) => !tied.has(it)),
+    [checkpoint, tied],
+  );
   const [roles, dtypes] = useMemo(() => {
     const order = Object.keys(ROLE_TITLES);
     return [
@@ -57,7 +63,7 @@ export default function OverviewView(): ReactNode {
           tiles={roles.map(({ key, tensors: count, values, bytes }) => ({
             label: ROLE_TITLES[key],
             value: (unsized.has(key) ? '≥ ' : '') + formatCompact(values),
-            note: `${plural(count, 'tensor')} · ${formatBytes(bytes)}`,
+            note: `${plural(count, 'tensor')} · ${formatBytes(bytes)}${key === 'weight' && tied.size > 0 ? ` · ${formatCount(tied.size)} tied` : ''}`,
           }))}
         />
         <div className={styles.dtypes} tabIndex={0}>

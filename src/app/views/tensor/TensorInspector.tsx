@@ -10,6 +10,7 @@ import { TensorPreview } from '../heatmap/TensorPreview';
 import { Button } from '../../kit/controls';
 import { Hint, Section, Subject } from '../../kit/panels';
 import { Distribution } from './Distribution';
+import { Relatives } from './Relatives';
 import { TensorFacts } from './TensorFacts';
 import { trackName } from '../../kit/tensor-names';
 
@@ -46,6 +47,7 @@ export default function TensorInspector(): ReactNode {
           name={shownName(tensor)}
           detail={tensor.alias ? `${tensor.name} · ${size}` : size}
         />
+        <Relatives tensor={tensor} />
         {!isBesideHeatmap && <TensorPreview tensor={tensor} />}
       </Section>
       <Section title="Values">
