@@ -368,7 +368,6 @@ describe('what does not open', () => {
       },
       'o/7',
     ],
-    ['Keras', { 'model.h5': Buffer.from('\x89HDF\r\n\x1a\n', 'latin1') }, 'model.h5'],
     [
       'ZeRO',
       heap(...[0, 1].map((rank) => `z/bf16_zero_pp_rank_${rank}_mp_rank_00_optim_states.pt`)),

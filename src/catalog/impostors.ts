@@ -1,9 +1,32 @@
 // Files that stand where a checkpoint should, and what to do about each.
+import type { ByteSource } from '../bytes/source';
 import { hasMagic, textOf } from '../bytes/view';
 import type { ErrorKind } from '../model/errors';
 import { formatBytes, plural } from '../model/wording';
 import { hasCheckpointExtension } from '../formats/clutter';
-import { clutterOrRefused, type Outcome } from './opened';
+import { clutterOrRefused, type Outcome, type Refusal } from './opened';
+
+const SAMPLE_BYTES = 4096;
+/** Half of the bytes of weights are no UTF-8, and each becomes three. A vocabulary has far fewer. */
+const RUINED_SHARE = 0.25;
+
+/** For a file that did not open whole: whether something decoded it as text, and lost what was none. */
+export async function ruinOf(
+  source: ByteSource,
+  signal: AbortSignal,
+): Promise<Refusal | undefined> {
+  const length = Math.min(source.size, SAMPLE_BYTES);
+  for (const part of [0, 0.5, 1]) {
+    const sample = await source.read(Math.floor((source.size - length) * part), length, signal);
+    const replaced = String.fromCharCode(...sample).split('\xef\xbf\xbd').length - 1;
+    if (replaced * 3 > RUINED_SHARE * length) {
+      const message =
+        'It was ruined by a conversion to text: many of its bytes were replaced with U+FFFD, and cannot be recovered. Downloading this copy again will not help. Get the original, and copy it as binary.';
+      return { kind: 'malformed', message };
+    }
+  }
+  return undefined;
+}
 
 /** Without a checkpoint's extension, such a file is clutter beside real ones. */
 export function impostorOf(head: Uint8Array, path: string): Outcome<never> | undefined {

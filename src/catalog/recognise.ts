@@ -14,7 +14,7 @@ import { FORMATS, HEAD_BYTES } from '../formats/registry';
 import { pieceNamed, unsupportedContent } from '../formats/unsupported';
 import type { Detail } from '../model/detail';
 import { isCancelled, toScopeError } from '../model/errors';
-import { impostorOf } from './impostors';
+import { impostorOf, ruinOf } from './impostors';
 import { clutterOrRefused, type Outcome, type Refusal } from './opened';
 
 type Recognised = Outcome<Contents>;
@@ -30,7 +30,7 @@ const RECORD_WORDS =
 const UNKNOWN: Refusal = {
   kind: 'unsupported',
   message:
-    'It is not in a format that ckptscope reads: PyTorch, safetensors, GGUF, ONNX, NumPy, Flax, JSON, MessagePack or Rust Debug text.',
+    'It is not in a format that ckptscope reads: PyTorch, safetensors, GGUF, ONNX, NumPy, Keras, TensorFlow, Orbax, Flax, JSON, MessagePack or Rust Debug text.',
 };
 
 const MERE_DOCUMENT: Refusal = {
@@ -114,7 +114,7 @@ function isLargeClutter(source: ByteSource, head: Uint8Array, path: string): boo
   return !head.some((byte) => byte < 9) && !RECORD_WORDS.test(textOf(head));
 }
 
-export async function recognise(
+async function recogniseAsIs(
   source: ByteSource,
   context: OpenContext,
   arrivedWith: ArrivedWith,
@@ -152,4 +152,21 @@ export async function recognise(
       );
     })
   );
+}
+
+export async function recognise(
+  source: ByteSource,
+  context: OpenContext,
+  arrivedWith: ArrivedWith,
+): Promise<Recognised> {
+  const found = await recogniseAsIs(source, context, arrivedWith).catch(
+    (error: unknown): Recognised => ({ kind: 'refused', refusal: refusalOf(error) }),
+  );
+  const isDamaged =
+    found.kind === 'refused'
+      ? found.refusal.kind !== 'unavailable'
+      : found.kind === 'checkpoints' &&
+        found.contents.checkpoints.some(({ problems }) => problems?.length);
+  const ruin = isDamaged && (await ruinOf(source, context.signal));
+  return ruin ? { kind: 'refused', refusal: ruin } : found;
 }

@@ -131,6 +131,19 @@ class Reader {
   }
 }
 
+/** Gives a reader of the messages that lie here and there in one file, which share a limit. */
+export function readEmbedded(
+  cursor: Cursor,
+): <Message>(schema: Schema<Message>, place: Omit<Span, 'origin'>) => Promise<Message> {
+  const reader = new Reader(cursor);
+  return async <Message>(schema: Schema<Message>, { offset, length }: Omit<Span, 'origin'>) => {
+    const message = {};
+    cursor.position = offset;
+    await reader.fill(message, schema, offset + length, 1);
+    return message as Message;
+  };
+}
+
 /** Of a file that is cut, it gives what came before the cut, and how many bytes are missing at the least. */
 export async function readMessage<Message>(
   cursor: Cursor,

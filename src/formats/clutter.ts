@@ -2,7 +2,7 @@
 import { nameOf } from './paths';
 
 const CHECKPOINT_EXTENSION =
-  /\.(safetensors|pt|pth|pt2|ptl|bin|ckpt|tar|npy|npz|gguf|onnx|msgpack)(\.gz)?$/i;
+  /\.(safetensors|pt|pth|pt2|ptl|bin|ckpt|tar|npy|npz|gguf|onnx|msgpack|keras|h5|hdf5)(\.gz)?$/i;
 
 const LOG = 'A log of metrics';
 const TABLE = 'A table';

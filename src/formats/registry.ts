@@ -50,6 +50,7 @@ export const FORMATS: readonly Format[] = [
   { recognises: (head) => hasMagic(head, 'GGUF'), load: () => import('./gguf') },
   { recognises: (head) => hasMagic(head, '\x93NUMPY'), load: () => import('./numpy') },
   { recognises: (head) => hasMagic(head, 'PK\x03\x04'), load: () => import('./zipped') },
+  { recognises: (head) => hasMagic(head, '\x89HDF\r\n\x1a\n'), load: () => import('./keras') },
   { recognises: isSafetensors, load: () => import('./safetensors') },
   {
     // From protocol 4, a frame's length comes first.

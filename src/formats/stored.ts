@@ -24,15 +24,16 @@ const CUT_OFF = 'The file ends before this tensor’s bytes do.';
 
 export const cutOff = (): Values => unreadable(CUT_OFF);
 
+export const isCutOff = ({ values }: TensorDraft): boolean =>
+  values.kind === 'unreadable' && values.reason === CUT_OFF;
+
 /** One problem for each tensor that is `cutOff`, in a file that lacks `missingBytes`. */
 export function truncations(
   tensors: readonly TensorDraft[],
   file: string,
   missingBytes: number,
 ): Problem[] {
-  const cut = tensors.filter(
-    ({ values }) => values.kind === 'unreadable' && values.reason === CUT_OFF,
-  );
+  const cut = tensors.filter(isCutOff);
   const message =
     `${file} is truncated: it is ${plural(missingBytes, 'byte')} short, which cuts off ` +
     `${formatCount(cut.length)} of its ${plural(tensors.length, 'tensor')}. Download or save it again.`;

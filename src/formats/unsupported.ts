@@ -1,9 +1,6 @@
 // Checkpoints and parts of checkpoints that are not read, each named as what it is.
 import { hasMagic } from '../bytes/view';
 
-export const KERAS =
-  'It is a Keras or HDF5 file, which ckptscope does not read yet. Save the weights as safetensors or npz.';
-
 const repack = (kind: string): string =>
   `It is compressed with ${kind}, and only gzip, zip and tar are read. Unpack it first.`;
 
@@ -11,7 +8,6 @@ const GGML =
   'It is a GGML file from before GGUF, which ckptscope does not read. Convert it to GGUF.';
 
 const BY_MAGIC: readonly (readonly [magic: string, message: string, at?: number])[] = [
-  ['\x89HDF\r\n', KERAS],
   [
     'TFL3',
     'It is a TensorFlow Lite model, which ckptscope does not read yet. Convert it to ONNX.',
@@ -33,10 +29,6 @@ const PIECES: readonly (readonly [RegExp, string])[] = [
   [
     /(^|\/)(\w+_)?zero_pp_rank_\d+_?mp_rank_\d+_\w+\.pt$/,
     'It holds DeepSpeed ZeRO partitions, which ckptscope cannot put together yet. Merge them with zero_to_fp32.py and open the result.',
-  ],
-  [
-    /\.data-\d{5}-of-\d{5}$|(^|\/)saved_model\.pb$/,
-    'It is part of a TensorFlow checkpoint, which ckptscope does not read yet. Save the weights as safetensors or npz.',
   ],
   [
     /\.onnx[._]data(_\d+)?$/,

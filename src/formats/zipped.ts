@@ -1,13 +1,12 @@
 import { mapConcurrently } from '../bytes/concurrently';
 import { joinedOrigin } from '../bytes/joined';
 import { Zip } from '../bytes/archives/zip';
-import { ScopeError, toScopeError } from '../model/errors';
+import { toScopeError } from '../model/errors';
 import { checkLimit } from '../model/limits';
 import { hasCheckpointExtension } from './clutter';
 import type { Opener } from './format';
 import { openArchive, rootWith } from './torch/archive';
 import { explainCut } from './torch/cut';
-import { KERAS } from './unsupported';
 
 const MEMBERS_AT_ONCE = 8;
 
@@ -33,7 +32,7 @@ export const open: Opener = async (source, context) => {
   const isFolder = /\.zip$/i.test(context.path) && names.some((name) => name.includes('/'));
   if (!isFolder && names.length > 0 && names.every((name) => name.endsWith('.npy')))
     return (await import('./numpy')).openNpz(zip, context);
-  if (zip.entries.has('model.weights.h5')) throw new ScopeError('unsupported', KERAS);
+  if (zip.entries.has('model.weights.h5')) return (await import('./keras')).openKeras(zip, context);
   checkLimit('files', names.length);
   const members = await mapConcurrently(
     [...zip.entries.values()],

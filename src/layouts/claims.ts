@@ -1,6 +1,9 @@
 // What layouts share in claiming and opening files.
 import { mapConcurrently } from '../bytes/concurrently';
+import { parseJson } from '../encodings/json';
 import { groupBy } from '../formats/paths';
+import type { Detail } from '../model/detail';
+import { checkLimit } from '../model/limits';
 import type { Claim, LayoutContext, Part } from './layout';
 
 const PARTS_AT_ONCE = 8;
@@ -21,6 +24,13 @@ export const within = (folder: string, name: string): string =>
 export async function openParts(paths: readonly string[], context: LayoutContext): Promise<Part[]> {
   const parts = await mapConcurrently(paths, PARTS_AT_ONCE, (path) => context.open(path));
   return parts.filter((part) => part !== undefined);
+}
+
+/** Nothing for a file that is missing. */
+export async function readJson(path: string, context: LayoutContext): Promise<Detail | undefined> {
+  const source = await context.unpacked(path);
+  checkLimit('headerBytes', source?.size ?? 0);
+  return source && parseJson(await source.read(0, source.size, context.signal));
 }
 
 /** The words for a file that gave no part. */

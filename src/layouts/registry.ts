@@ -12,6 +12,11 @@ const LAYOUTS = {
     mark: /(^|\/)(_CHECKPOINT_METADATA|_METADATA|manifest\.ocdbt|\.zarray)$/,
     load: () => import('./orbax'),
   },
+  tensorflow: {
+    mark: /\.(index|data-\d{5}-of-\d{5})$|(^|\/)saved_model\.pb(txt)?$/,
+    load: () => import('./tensorflow'),
+  },
+  kerasShards: { mark: /\.weights\.json$/, load: () => import('./keras-shards') },
   distributed: {
     mark: /(^|\/)(__\d+)?\.metadata$|\.distcp$/,
     load: () => import('./distributed'),

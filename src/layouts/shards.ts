@@ -1,5 +1,4 @@
 // A model in several files: with an index of which holds what, or only numbered `-00001-of-00003`.
-import { parseJson } from '../encodings/json';
 import { hasCheckpointExtension, LINKS_HINT } from '../formats/clutter';
 import type { TensorDraft } from '../formats/format';
 import { folderOf, groupBy, lineageOf, nameOf, resolvePath, stemOf } from '../formats/paths';
@@ -9,7 +8,7 @@ import { isDetailMap, type DetailMap } from '../model/detail';
 import { isCancelled } from '../model/errors';
 import { checkLimit } from '../model/limits';
 import { formatCount, plural } from '../model/wording';
-import { absenceOf, claimsBy, openParts } from './claims';
+import { absenceOf, claimsBy, openParts, readJson } from './claims';
 import { joinDrafts } from './join';
 import type { Layout, LayoutContext, Part, Save } from './layout';
 
@@ -45,9 +44,7 @@ export const claim: Layout['claim'] = (paths) => {
 async function readIndex(path: string, context: LayoutContext): Promise<Index | undefined> {
   let json;
   try {
-    const source = (await context.unpacked(path))!;
-    checkLimit('headerBytes', source.size);
-    json = parseJson(await source.read(0, source.size, context.signal));
+    json = await readJson(path, context);
   } catch (error) {
     if (isCancelled(error)) throw error;
   }

@@ -8,3 +8,17 @@ export const isDetailMap = (detail: Detail | undefined): detail is DetailMap =>
 
 export const isDetailList = (detail: Detail | undefined): detail is readonly Detail[] =>
   Array.isArray(detail);
+
+/** What lies at a path of keys, within maps. */
+export const fieldAt = (detail: Detail | undefined, ...keys: string[]): Detail | undefined =>
+  keys.reduce((inner, key) => (isDetailMap(inner) ? inner.get(key) : undefined), detail);
+
+export function listAt(detail: Detail | undefined, ...keys: string[]): readonly Detail[] {
+  const list = fieldAt(detail, ...keys);
+  return isDetailList(list) ? list : [];
+}
+
+export function textAt(detail: Detail | undefined, ...keys: string[]): string {
+  const text = fieldAt(detail, ...keys);
+  return typeof text === 'string' ? text : '';
+}

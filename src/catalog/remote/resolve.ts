@@ -21,8 +21,8 @@ const PARALLEL_PROBES = 6;
 const MANY_FILES = 8;
 const SHORT_HEAD_BYTES = 32 * 2 ** 10;
 const LFS_POINTER = 'version https://git-lfs';
-/** Files that may name others: a shard index, a distributed checkpoint's metadata, an ONNX model. */
-const NAMES_OTHERS = /(index[^/]*\.json|\.metadata|\.onnx)$/i;
+/** Files that may name others: an index, a distributed checkpoint's metadata, an ONNX model. */
+const NAMES_OTHERS = /(index[^/]*\.json|\.weights\.json|\.index|\.metadata|\.onnx)$/i;
 
 export interface Resolved {
   readonly address: string;

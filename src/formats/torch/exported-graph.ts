@@ -1,5 +1,12 @@
 // The FX graph that `torch.export.save` writes as JSON.
-import { isDetailList, isDetailMap, type Detail } from '../../model/detail';
+import {
+  fieldAt,
+  isDetailList,
+  isDetailMap,
+  listAt,
+  textAt,
+  type Detail,
+} from '../../model/detail';
 import type { SymbolicShape } from '../../model/graph';
 import { wire, type Step, type Wired } from '../dataflow';
 
@@ -12,26 +19,13 @@ const SCALAR_TYPES = new Map([
     .map((name, index) => [28 + index, name] as const),
 ]);
 
-export const at = (json: Json, ...keys: string[]): Json =>
-  keys.reduce<Json>((inner, key) => (isDetailMap(inner) ? inner.get(key) : undefined), json);
-
-const listAt = (json: Json, ...keys: string[]): readonly Detail[] => {
-  const list = at(json, ...keys);
-  return isDetailList(list) ? list : [];
-};
-
-export const textAt = (json: Json, ...keys: string[]): string => {
-  const text = at(json, ...keys);
-  return typeof text === 'string' ? text : '';
-};
-
 export const dtypeIn = (meta: Json): string =>
-  SCALAR_TYPES.get(Number(at(meta, 'dtype'))) ?? 'unknown';
+  SCALAR_TYPES.get(Number(fieldAt(meta, 'dtype'))) ?? 'unknown';
 
 /** A size that is only known at run time goes by its symbols: `s0`. */
 export const sizesAt = (meta: Json, key: string): SymbolicShape =>
   listAt(meta, key).map((size) => {
-    const known = at(size, 'as_int');
+    const known = fieldAt(size, 'as_int');
     if (typeof known === 'number') return known;
     return /^Symbol\('(\w+)'[^(]*$/.exec(textAt(size, 'as_expr', 'expr_str'))?.[1] ?? '?';
   });
@@ -56,13 +50,13 @@ function plainOf(argument: Json): Detail {
 function operatorOf(node: Detail, index: number): Step {
   const inputs = listAt(node, 'inputs').map((input) => ({
     name: textAt(input, 'name'),
-    argument: at(input, 'arg'),
+    argument: fieldAt(input, 'arg'),
   }));
-  const bodies = inputs.flatMap(({ argument }) => at(argument, 'as_graph') ?? []);
+  const bodies = inputs.flatMap(({ argument }) => fieldAt(argument, 'as_graph') ?? []);
   const settings = inputs.filter(
-    ({ argument }) => valuesIn(argument).length === 0 && !at(argument, 'as_graph'),
+    ({ argument }) => valuesIn(argument).length === 0 && !fieldAt(argument, 'as_graph'),
   );
-  const makes = valuesIn(at(node, 'outputs'));
+  const makes = valuesIn(fieldAt(node, 'outputs'));
   const op = textAt(node, 'target').replace(
     /^torch\.ops\.(aten\.|higher_order\.)?|^_operator\.|\.(default|Tensor|Scalar|int)$/g,
     '',
@@ -87,7 +81,7 @@ function operatorOf(node: Detail, index: number): Step {
       ...(bodies.length > 0 && {
         subgraphs: bodies.map((body) => ({
           name: textAt(body, 'name'),
-          graph: exportedGraph(at(body, 'graph')).graph,
+          graph: exportedGraph(fieldAt(body, 'graph')).graph,
         })),
       }),
     },
@@ -129,11 +123,11 @@ export function exportedGraph(
   });
   const output: Step = {
     node: { kind: 'output', op: 'Output', name: 'output', scope: [] },
-    reads: valuesIn(at(graph, 'outputs')),
+    reads: valuesIn(fieldAt(graph, 'outputs')),
     makes: [],
   };
   return wire([...inputs, ...listAt(graph, 'nodes').map(operatorOf), output], (value) => {
-    const meta = at(graph, 'tensor_values', value);
+    const meta = fieldAt(graph, 'tensor_values', value);
     return meta === undefined ? undefined : { dtype: dtypeIn(meta), shape: sizesAt(meta, 'sizes') };
   });
 }

@@ -2,14 +2,14 @@
 import { Zip } from '../../bytes/archives/zip';
 import { parseJson } from '../../encodings/json';
 import type { Unread } from '../../model/checkpoint';
-import { isDetailMap, type Detail } from '../../model/detail';
+import { fieldAt, isDetailMap, textAt, type Detail } from '../../model/detail';
 import { ScopeError } from '../../model/errors';
 import type { CheckpointDraft, Contents, OpenContext, TensorDraft } from '../format';
 import { checkedShape } from '../stored';
 import { loadArchive, rootWith, storagesIn } from './archive';
 import { describeAll } from './describe';
 import { unpack } from './draft';
-import { at, dtypeIn, exportedGraph, placeholdersOf, sizesAt, textAt } from './exported-graph';
+import { dtypeIn, exportedGraph, placeholdersOf, sizesAt } from './exported-graph';
 
 const FLAT_PROGRAM = 'serialized_exported_program.json';
 
@@ -45,7 +45,7 @@ class Exported {
 
   async payload(model: string, kind: 'weights' | 'constants'): Promise<TensorDraft[]> {
     const folder = `data/${kind}`;
-    const config = at(await this.json(`${folder}/${model}_${kind}_config.json`), 'config');
+    const config = fieldAt(await this.json(`${folder}/${model}_${kind}_config.json`), 'config');
     if (!isDetailMap(config)) return this.pickled(`${folder}/${model}.pt`);
     const entries = [...config].filter(([name, entry]) => {
       const isTensor = /^(weight|tensor)_/.test(textAt(entry, 'path_name'));
@@ -53,14 +53,14 @@ class Exported {
       return isTensor;
     });
     const raw = entries.flatMap(([name, entry]) => {
-      if (at(entry, 'use_pickle')) return [];
-      const meta = at(entry, 'tensor_meta');
+      if (fieldAt(entry, 'use_pickle')) return [];
+      const meta = fieldAt(entry, 'tensor_meta');
       return {
         name,
         dtype: dtypeIn(meta),
         shape: checkedShape(sizesAt(meta, 'sizes'), name),
         storage: textAt(entry, 'path_name'),
-        offset: Number(at(meta, 'storage_offset', 'as_int')),
+        offset: Number(fieldAt(meta, 'storage_offset', 'as_int')),
         strides: [...sizesAt(meta, 'strides')],
       };
     });
@@ -69,7 +69,7 @@ class Exported {
       await storagesIn(this.zip, this.root, folder, this.context.signal),
     );
     for (const [name, entry] of entries)
-      if (at(entry, 'use_pickle'))
+      if (fieldAt(entry, 'use_pickle'))
         tensors.push(...(await this.pickled(`${folder}/${textAt(entry, 'path_name')}`, name)));
     return tensors;
   }
@@ -80,10 +80,10 @@ function draftOf(
   tensors: TensorDraft[],
   unread: Unread[],
 ): CheckpointDraft {
-  const module = at(program, 'graph_module');
-  const placeholders = placeholdersOf(at(module, 'signature'));
+  const module = fieldAt(program, 'graph_module');
+  const placeholders = placeholdersOf(fieldAt(module, 'signature'));
   const stored = new Set(tensors.map(({ name }) => name));
-  const { graph } = exportedGraph(at(module, 'graph'), placeholders, stored);
+  const { graph } = exportedGraph(fieldAt(module, 'graph'), placeholders, stored);
   const places = new Map([...placeholders.values()].map((name, place) => [name, place]));
   const placeOf = ({ name }: TensorDraft): number => places.get(name) ?? places.size;
   const details = new Map(isDetailMap(program) ? program : []);
