@@ -1,4 +1,4 @@
-import { plainText } from '../diagnose/findings/telling';
+import { plainText } from '../model/finding';
 import type { Snapshot } from '../engine/snapshot';
 import { checkpointsOf } from '../model/checkpoint';
 import type { FindingGroup } from '../model/finding';

@@ -4,7 +4,7 @@ import { inputFile, reportOf, scanCase, scanInputs } from '../../test/support/se
 import { changeOf } from '../compare/change';
 import { totalsText } from '../compare/summary';
 import { diagnose } from './diagnose';
-import { plainText } from './findings/telling';
+import { plainText } from '../model/finding';
 import { reportJson } from '../exchange/report';
 
 const scanFiles = (files) =>

@@ -1,106 +1,62 @@
-import type { CheckpointMark, Diagnosis, Verdict } from '../model/finding';
+// From measurements to a verdict: detectors find facts, the policy ranks them, and the wording says them.
+import { historyOf } from '../compare/history';
+import type { Diagnosis, Unchecked } from '../model/finding';
 import type { Study } from '../model/study';
-import { plural } from '../model/wording';
-import { hasSteps } from '../compare/places';
-import { partingSentence } from './findings/parting';
-import { tellMismatches } from './findings/recorded';
-import { tellRun } from './findings/run';
-import {
-  gravestFirst,
-  lastWhole,
-  listOf,
-  say,
-  strong,
-  type Judgement,
-  type Telling,
-} from './findings/telling';
+import type { Remark, Subject } from './detector';
+import { DETECTORS, type Fact } from './detectors';
+import { parting } from './detectors/parting';
+import { fallbackOf, gravestFirst, rank, type Ruled } from './policy';
+import { placesOf } from './signals/intervals';
+import { wordDiagnosis, type Judged } from './wording/verdict';
 
-/** Beside the run in most trouble, this many others get a line. */
-const OTHER_RUNS = 2;
+function sorted(outcomes: Iterable<Fact | Remark>): { facts: Fact[]; remarks: Remark[] } {
+  const [facts, remarks]: [Fact[], Remark[]] = [[], []];
+  for (const outcome of outcomes) {
+    if ('remark' in outcome) remarks.push(outcome);
+    else facts.push(outcome);
+  }
+  return { facts, remarks };
+}
 
-/** The run in most trouble leads, and is held against the soundest. */
-function tellRuns(study: Study, tellings: readonly Telling[]): Judgement | undefined {
-  const judged = study.catalog.runs
-    .flatMap((run, at) => (tellings[at]?.verdict ? { run, ...tellings[at].verdict } : []))
-    .reverse()
-    .sort(gravestFirst);
-  const [worst, best] = [judged[0], judged.at(-1)];
-  if (!worst || !best || study.catalog.runs.length === 1) return tellings[0]?.verdict;
-  const [opening, ...others] = judged.map(
-    ({ run, lines }) => say`${strong(`${run.name}:`)} ${lines[0]!}`,
-  );
-  const parting = worst === best ? [] : partingSentence(study, worst.run, best.run);
-  const lines = [opening!, ...worst.lines.slice(1), parting, ...others.slice(0, OTHER_RUNS)];
+function judge(subject: Subject): Judged & { remarks: Remark[] } {
+  const { study } = subject;
+  const { facts, remarks } = sorted(DETECTORS.flatMap((detect) => [...detect(subject)]));
+  const ruled = rank(facts);
+  // A half-written last checkpoint is refused, and then the one before it is wanted.
+  const hasRefusal =
+    study.catalog.errors.length > 0 &&
+    study.catalog.runs.length === 1 &&
+    placesOf(subject).length > 0;
   return {
-    severity: worst.severity,
-    lines,
-    target: worst.target ?? { checkpoint: worst.run.checkpoints.at(-1)?.id },
+    subject,
+    ruled,
+    remarks,
+    fallback: fallbackOf(subject, ruled, hasRefusal),
+    notChecked: remarks.flatMap((it): Unchecked | [] =>
+      it.remark === 'unchecked' ? { check: it.check, reason: it.reason } : [],
+    ),
+    verified: remarks.flatMap((it) => (it.remark === 'verified' ? it.what : [])),
   };
 }
 
-/** A half-written last checkpoint is refused, and must not leave its run looking healthy. */
-function tellRefusals(
-  { catalog: { errors, runs } }: Study,
-  main: Judgement | undefined,
-  onset = Infinity,
-): Judgement | undefined {
-  if (errors.length === 0 || runs.length === 0) return undefined;
-  const files = [...new Set(errors.map(({ file }) => file))];
-  const opened = runs.flatMap(({ checkpoints }) => checkpoints.flatMap((it) => it.files));
-  const isPartly = files.some((file) => opened.some((path) => `${path}/`.startsWith(`${file}/`)));
-  const headline = `${plural(files.length, 'file')} could not be opened${isPartly ? ' in full' : ''}`;
-  // An error or a jump names the checkpoint to go back to by itself.
-  const isLastWanted =
-    runs.length === 1 && hasSteps(runs[0]!) && main?.severity !== 'error' && onset === Infinity;
-  return {
-    severity: 'warning',
-    lines: [
-      say`${strong(headline)}: ${listOf(files, String)}.${isLastWanted ? lastWhole(runs[0]!) : ''}`,
-    ],
-  };
-}
-
-function verdictOf(
-  study: Study,
-  main: Judgement | undefined,
-  others: readonly (Judgement | undefined)[],
-): Verdict | null {
-  const verdicts = [main, ...others].filter((verdict) => verdict !== undefined).sort(gravestFirst);
-  if (!verdicts[0]) return null;
-  return {
-    severity: verdicts[0].severity,
-    lines: verdicts.flatMap(({ lines }) => lines).filter((line) => line.length > 0),
-    provisional: !study.complete,
-    target: verdicts[0].target ?? main?.target,
-  };
-}
-
-const TONE_ORDER: readonly CheckpointMark['tone'][] = ['plain', 'warning', 'error', 'nan'];
+const worstOf = ({ ruled }: Judged): Pick<Ruled, 'severity'> | { severity: 'healthy' } =>
+  ruled.find(({ isQuiet }) => !isQuiet) ?? { severity: 'healthy' };
 
 export function diagnose(study: Study): Diagnosis {
-  const { runs } = study.catalog;
-  const tellings = runs.map((run) => tellRun(study, run));
-  const mismatches = tellMismatches(study);
-  const groups = [
-    ...tellings.flatMap(({ groups = [] }, at) =>
-      runs.length > 1
-        ? groups.map((group) => ({ ...group, title: `${runs[at]!.name}: ${group.title}` }))
-        : groups,
-    ),
-    ...(mismatches.groups ?? []),
-  ].sort(gravestFirst);
-  const marks = tellings.flatMap((telling) => telling.marks ?? []).reverse();
-  const main = tellRuns(study, tellings);
+  if (study.catalog.diagnosis) return study.catalog.diagnosis;
+  const runs = study.catalog.runs.map((run) =>
+    judge({ study, run, history: historyOf(study, run) }),
+  );
+  // The run in most trouble leads, and is held against the soundest.
+  const [worst, ...others] = runs.toReversed().sort((a, b) => gravestFirst(worstOf(a), worstOf(b)));
+  const soundest = others.at(-1);
+  const between = sorted(worst && soundest ? parting(worst.subject, soundest.subject.run) : []);
+  const ranked = worst
+    ? [{ ...worst, ruled: [...worst.ruled, ...rank(between.facts)] }, ...others]
+    : [];
+  const remarks = [...runs.flatMap((run) => run.remarks), ...between.remarks];
   return {
-    findings: groups.flatMap(({ findings }) => findings),
-    groups,
-    verdict: verdictOf(study, main, [
-      mismatches.verdict,
-      tellRefusals(study, main, tellings[0]?.onset),
-    ]),
-    // Of several marks on one checkpoint, the gravest and first told comes last, and stays.
-    marks: new Map(
-      marks.sort(([, a], [, b]) => TONE_ORDER.indexOf(a.tone) - TONE_ORDER.indexOf(b.tone)),
-    ),
+    ...wordDiagnosis(study, ranked),
+    wanted: remarks.flatMap((it) => (it.remark === 'wanted' ? [it.chain] : [])),
   };
 }

@@ -3,7 +3,7 @@ import { drifted, runOf, safetensorsOf } from '../../test/support/runs';
 import { inputFile, scanInputs } from '../../test/support/session';
 import { safetensorsHeader } from '../../test/support/writers';
 import { placeName } from '../compare/places';
-import { plainText } from './findings/telling';
+import { plainText } from '../model/finding';
 
 async function judge(files) {
   const { diagnosis, catalog } = await scanInputs(

@@ -8,8 +8,8 @@ import type { Study } from '../model/study';
 import type { Tensor } from '../model/tensor';
 import { changeOf, ofKind, type ChangeKind } from '../compare/change';
 import { seriesOf } from '../compare/series';
-import { entriesByVersion } from '../diagnose/findings/recorded';
-import { plainText } from '../diagnose/findings/telling';
+import { entriesByVersion } from '../compare/versions';
+import { plainText } from '../model/finding';
 import { resumeOf } from '../graph/analysis/resume';
 
 function tensorEntry(tensor: Tensor, measurements: Measurements): object {
@@ -121,7 +121,12 @@ export function reportJson(study: Study, { findings, verdict }: Diagnosis): stri
   const report = {
     format: 'ckptscope-report',
     version: 1,
-    verdict: verdict && { severity: verdict.severity, lines: verdict.lines.map(plainText) },
+    verdict: verdict && {
+      severity: verdict.severity,
+      lines: verdict.lines.map(plainText),
+      lastGood: places.get(verdict.lastGood ?? '') ?? null,
+      notChecked: verdict.notChecked ?? [],
+    },
     series: catalog.runs.flatMap((run) =>
       seriesOf(run, measurements).map(({ name, unit, steps, values }) => ({
         run: run.name,

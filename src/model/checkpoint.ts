@@ -11,7 +11,7 @@ import type { Tensor } from './tensor';
 
 /** Damage seen on opening, which becomes a finding. */
 export interface Problem {
-  readonly kind: 'truncated' | 'missing-shard';
+  readonly kind: 'truncated' | 'missing-shard' | 'extra-bytes';
   readonly message: string;
   readonly tensor?: string;
 }

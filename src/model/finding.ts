@@ -34,7 +34,16 @@ export type FindingKind =
   | 'stalled'
   | 'no-gradient'
   | 'lost-updates'
-  | 'dead-units';
+  | 'dead-units'
+  | 'unreadable'
+  | 'changed'
+  | 'copy'
+  | 'parting'
+  | 'flat-loss'
+  | 'stale-average'
+  | 'zero-weights';
+
+export type Evidence = 'values' | 'change' | 'computation' | 'lineage';
 
 /** A place to lead the user to. */
 export interface Target {
@@ -43,8 +52,8 @@ export interface Target {
   /** A tensor's name. */
   readonly tensor?: string;
   readonly node?: number;
-  /** The view that shows the evidence best. */
-  readonly tab?: string;
+  /** What there is to see. The page chooses the view for it. */
+  readonly evidence?: Evidence;
   /** What to compare the checkpoint with: another's id, or `run:` and the name of a run. */
   readonly against?: string;
   /** A curve's name, and a step of it in that curve's unit. */
@@ -73,6 +82,8 @@ export interface Phrase {
 }
 
 export type Sentence = readonly Phrase[];
+
+export const plainText = (sentence: Sentence): string => sentence.map(({ text }) => text).join('');
 
 /** A check that could not run, so that the verdict says nothing of it. */
 export interface Unchecked {

@@ -69,3 +69,6 @@ export function nonFiniteWord({ nan, posInf, negInf }: Statistics): string {
 
 /** Numbers within names compare as numbers: `layer.2` before `layer.10`. */
 export const naturalOrder = new Intl.Collator('en', { numeric: true }).compare;
+
+export const formatRatio = (ratio: number): string =>
+  ratio < 1e6 ? formatCount(Math.round(ratio)) : formatValue(ratio, 2);

@@ -6,7 +6,7 @@ import type { InputFile } from '../../model/origin';
 import { countOf, hasValues, type Tensor } from '../../model/tensor';
 import { notify } from '../state/notices';
 import { readParam, useViewState, writeTexts } from '../state/params';
-import { CHECKPOINT, NODE, readSelection, select, TAB, TENSOR } from '../state/selection';
+import { CHECKPOINT, NODE, readSelection, select, TAB, tabFor, TENSOR } from '../state/selection';
 import { session, useSnapshot } from '../state/session';
 import { openFromLocation } from '../state/sharing';
 import { chooseTab, TABS } from './tabs';
@@ -65,7 +65,8 @@ function fillGaps(target: Target): void {
     );
   }
   const tab =
-    readParam(TAB) ?? chooseTab(target.tab, readSelection(), useSnapshot.getState().catalog)?.id;
+    readParam(TAB) ??
+    chooseTab(tabFor(target), readSelection(), useSnapshot.getState().catalog)?.id;
   writeTexts({ [TAB.name]: tab ?? null }, { steer: false });
 }
 
@@ -82,7 +83,7 @@ export function settleView({ tellStale = false } = {}): void {
       { [TAB.name]: null, [CHECKPOINT.name]: null, [TENSOR.name]: null, [NODE.name]: null },
       { steer: false },
     );
-    select({ ...target, tab: undefined }, { steer: false });
+    select({ ...target, evidence: undefined }, { steer: false });
   }
   fillGaps(target);
 }

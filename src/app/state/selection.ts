@@ -2,7 +2,7 @@
 import { useMemo } from 'react';
 import { create } from 'zustand';
 import { tensorNamed, type Catalog, type Checkpoint, type Run } from '../../model/checkpoint';
-import type { Target } from '../../model/finding';
+import type { Evidence, Target } from '../../model/finding';
 import type { Graph } from '../../model/graph';
 import type { Study } from '../../model/study';
 import type { Tensor } from '../../model/tensor';
@@ -110,15 +110,25 @@ function tensorAt({ nodes, edges }: Graph, node: number): string | undefined {
   return input && (input.tensor ?? resultOf(input.from));
 }
 
+const TAB_OF_EVIDENCE: Readonly<Record<Evidence, string>> = {
+  values: 'tensor',
+  change: 'changes',
+  computation: 'graph',
+  lineage: 'lineage',
+};
+
+export const tabFor = ({ evidence }: Target): string | undefined =>
+  evidence && TAB_OF_EVIDENCE[evidence];
+
 /** Goes to a target, leaving what it does not name. A node brings its result, and a result its node. */
-export function select(target: Target, { steer = true } = {}): void {
+export function select(target: Target & { tab?: string }, { steer = true } = {}): void {
+  const tab = target.tab ?? tabFor(target);
   const id = target.checkpoint ?? readParam(CHECKPOINT);
   const graph = locate(useSnapshot.getState().catalog, id)?.checkpoint.graph;
   const changes: Record<string, string | null> = {};
   if (target.checkpoint !== undefined) changes[CHECKPOINT.name] = target.checkpoint;
-  if (target.tab !== undefined) changes[TAB.name] = target.tab;
-  if (target.against !== undefined || target.tab === 'changes')
-    changes.against = target.against ?? null;
+  if (tab !== undefined) changes[TAB.name] = tab;
+  if (target.against !== undefined || tab === 'changes') changes.against = target.against ?? null;
   const isOnCurve = target.series !== undefined || target.step !== undefined;
   const hasMoved = id !== (readParam(CHECKPOINT) ?? id);
   if (isOnCurve || hasMoved) {

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Change } from '../../../compare/change';
 import { historyOf } from '../../../compare/history';
 import { pacesIn, timesUsual, type Jump } from '../../../compare/jumps';
-import { formatRatio } from '../../../diagnose/findings/telling';
+import { formatRatio } from '../../../model/wording';
 import { costOf } from '../../../measure/tiles/cost';
 import { nonFiniteCount, statisticsOf } from '../../../model/measurements';
 import { hasValues, type Tensor } from '../../../model/tensor';

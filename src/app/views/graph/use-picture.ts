@@ -4,7 +4,7 @@ import { distancesFrom } from '../../../graph/analysis/adjacency';
 import { firstFault, healthOf } from '../../../graph/analysis/health';
 import { resumeOf } from '../../../graph/analysis/resume';
 import { nanReach } from '../../../graph/analysis/trace';
-import { frontierOf } from '../../../diagnose/graph/verdict';
+import { frontierOf } from '../../../graph/analysis/frontier';
 import { flatten, type FlatGraph } from '../../../graph/layout/outline';
 import type { Scene } from '../../../graph/layout/scene';
 import { Tree } from '../../../graph/layout/tree';

@@ -1,5 +1,5 @@
 import { group } from 'd3';
-import { entriesByVersion } from '../../../diagnose/findings/recorded';
+import { entriesByVersion } from '../../../compare/versions';
 import { checkpointsOf, type Catalog, type Checkpoint } from '../../../model/checkpoint';
 import type { Exact } from '../../../model/measurements';
 import type { RecordedDelta, VersionEntry } from '../../../model/records';

@@ -2,7 +2,7 @@
 import { historyOf } from '../../../compare/history';
 import { seriesOf } from '../../../compare/series';
 import type { Tally } from '../../../compare/tally';
-import { entriesByVersion } from '../../../diagnose/findings/recorded';
+import { entriesByVersion } from '../../../compare/versions';
 import type { Checkpoint, Run } from '../../../model/checkpoint';
 import type { CheckpointMark } from '../../../model/finding';
 import type { Exact } from '../../../model/measurements';

@@ -1,0 +1,66 @@
+// What was wrong with the files as they were opened or read.
+import { group } from 'd3';
+import type { Problem } from '../../model/checkpoint';
+import { obstacleOf, statisticsOf } from '../../model/measurements';
+import { hasValues, type Tensor } from '../../model/tensor';
+import { plural } from '../../model/wording';
+import { unchecked, type Detector } from '../detector';
+
+/** One for each kind of problem, so that a union of them keeps `kind` as its tag. */
+export type Damage = {
+  [Kind in Problem['kind']]: {
+    readonly kind: Kind;
+    readonly index: number;
+    readonly problems: readonly (Problem & { readonly index: number })[];
+  };
+}[Problem['kind']];
+
+export const damage: Detector<Damage> = ({ run }) => {
+  const all = run.checkpoints.flatMap(({ problems }, index) =>
+    problems.map((problem) => ({ ...problem, index })),
+  );
+  return [...group(all, ({ kind }) => kind)].map(([kind, problems]) => ({
+    kind,
+    index: problems[0]!.index,
+    problems,
+  }));
+};
+
+/** Values that were not read prove nothing. */
+export interface Unreadable {
+  readonly kind: 'unreadable';
+  readonly index: number;
+  /** A read that `failed`, values of a type that is `undecoded`, or ones `absent` on purpose. */
+  readonly cause: 'failed' | 'undecoded' | 'absent';
+  readonly tensor: Tensor;
+  readonly reason: string;
+  readonly count: number;
+}
+
+export const unreadable: Detector<Unreadable> = function* ({
+  run,
+  study: { measurements },
+  history,
+}) {
+  const unread = run.checkpoints.flatMap(({ tensors, problems }, index) =>
+    history.isRead(index)
+      ? []
+      : tensors.flatMap((tensor) => {
+          const reason = statisticsOf(measurements, tensor)
+            ? undefined
+            : obstacleOf(measurements, tensor);
+          return reason === undefined ? [] : { index, tensor, reason, isTold: problems.length > 0 };
+        }),
+  );
+  const causeOf = ({ tensor }: { tensor: Tensor }): Unreadable['cause'] =>
+    hasValues(tensor) ? 'failed' : tensor.values.kind === 'absent' ? 'absent' : 'undecoded';
+  for (const [cause, found] of group(
+    unread.filter(({ isTold }) => !isTold),
+    causeOf,
+  )) {
+    const { index, tensor, reason } = found[0]!;
+    yield { kind: 'unreadable', index, cause, tensor, reason, count: found.length };
+  }
+  if (unread.length > 0)
+    yield unchecked('non-finite', `the values of ${plural(unread.length, 'tensor')} were not read`);
+};

@@ -1,0 +1,154 @@
+import { group } from 'd3';
+import { classOf } from '../../model/classes';
+import { DTYPES, isDType } from '../../model/dtypes';
+import type { Tensor } from '../../model/tensor';
+import { unchecked, type Detector, type Subject } from '../detector';
+import { rateRiseOf, storedLossOf, type RateRise } from '../signals/curves';
+import { isStarved } from '../signals/gradients';
+import {
+  intervalsOf,
+  isMatrix,
+  shortfallOf,
+  startOfTail,
+  weightsOf,
+  type Interval,
+  type Member,
+} from '../signals/intervals';
+
+export interface DeadLayer {
+  readonly tensor: Tensor;
+  readonly index: number;
+  readonly units: 'units' | 'experts' | 'tokens';
+  readonly dead: number;
+  readonly of: number;
+}
+
+export interface DeadUnits {
+  readonly kind: 'dead-units';
+  readonly index: number;
+  /** `many` are half of a layer's units or a quarter of its experts. */
+  readonly extent: 'many' | 'few';
+  readonly layers: readonly DeadLayer[];
+  readonly isFromStart: boolean;
+  readonly rate?: RateRise;
+}
+
+/** A layer of fewer units is a head, of which one class may simply not occur. */
+const LEAST_UNITS = 4;
+/** Below this share, as in any net of ReLUs, dead units are not worth a note. */
+const NOTED_SHARE = 1 / 8;
+const NUMBERED_EXPERT = /(?<=experts?[./_])\d+/;
+
+/** An embedding under any name is a matrix without a bias, first in the model or as long as its head. */
+function unitsOf(
+  member: Member,
+  matrices: readonly Member[],
+  names: ReadonlySet<string>,
+): DeadLayer['units'] {
+  const { name, shape } = member.tensor;
+  const found = classOf(member.tensor);
+  const hasBias =
+    names.has(name.replace(/(?:weight|kernel)(?=\w*$)/, 'bias')) && /weight|kernel/.test(name);
+  if (shape.length === 3 && /expert|moe/i.test(name)) return 'experts';
+  const isVocabulary =
+    member === matrices[0] ||
+    (shape[0]! > shape[1]! && shape[0] === matrices.at(-1)!.tensor.shape[0]);
+  const isTable =
+    shape.length === 2 &&
+    !hasBias &&
+    ((found.kind === 'weight' && found.isEmbedding) || isVocabulary);
+  return isTable || (found.kind === 'adapter' && /emb|wte/.test(name)) ? 'tokens' : 'units';
+}
+
+/** In a coarse type a row may stand still by rounding alone, unless most values of the others move. */
+function stillRowsOf({ tensor, deltas, count }: Member, index: number): number {
+  const { stillRows = 0, changedElements = 0 } = deltas[index] ?? {};
+  const isCoarse =
+    !isDType(tensor.dtype) ||
+    DTYPES[tensor.dtype].blockBytes < 4 ||
+    DTYPES[tensor.dtype].kind === 'block';
+  return isCoarse && changedElements < (count * (1 - stillRows / tensor.shape[0]!)) / 2
+    ? 0
+    : stillRows;
+}
+
+/** Units that rest for one interval may wake, so they must have rested for two, where there are two. */
+function layerOf(
+  tensor: Tensor,
+  units: DeadLayer['units'],
+  of: number,
+  intervals: readonly Interval[],
+  deadIn: (index: number) => number,
+): DeadLayer | [] {
+  const dead = Math.min(...intervals.slice(-2).map(({ index }) => deadIn(index)));
+  if (of < LEAST_UNITS || dead < NOTED_SHARE * of) return [];
+  const bar = Math.min(dead, of * (units === 'experts' ? 1 / 4 : 1 / 2));
+  return {
+    tensor,
+    units,
+    dead,
+    of,
+    index: intervals[startOfTail(intervals, ({ index }) => deadIn(index) >= bar)]!.index,
+  };
+}
+
+function layersOf(subject: Subject, intervals: readonly Interval[]): DeadLayer[] {
+  const weights = weightsOf(subject);
+  const matrices = weights.filter(isMatrix);
+  const names = new Set(weights.map(({ tensor }) => tensor.name));
+  const isNumbered = ({ tensor }: Member): boolean => NUMBERED_EXPERT.test(tensor.name);
+  const banks = group(matrices.filter(isNumbered), ({ tensor }) =>
+    tensor.name.replace(NUMBERED_EXPERT, '*'),
+  );
+  const rests = (expert: Member, index: number): boolean =>
+    expert.deltas[index]?.changedElements === 0 || isStarved(subject, expert);
+  return [
+    ...matrices
+      .filter((member) => member.moves > 0 && !isNumbered(member) && !isStarved(subject, member))
+      .flatMap((member) =>
+        layerOf(
+          member.tensor,
+          unitsOf(member, matrices, names),
+          member.tensor.shape[0]!,
+          intervals,
+          (index) => stillRowsOf(member, index),
+        ),
+      ),
+    ...[...banks.values()].flatMap((experts) => {
+      const deadIn = (index: number): Member[] => experts.filter((expert) => rests(expert, index));
+      const dead = deadIn(intervals.at(-1)!.index);
+      if (!dead[0] || dead.length === experts.length) return [];
+      return layerOf(
+        dead[0].tensor,
+        'experts',
+        experts.length,
+        intervals,
+        (index) => deadIn(index).length,
+      );
+    }),
+  ];
+}
+
+const isMany = ({ units, dead, of }: DeadLayer): boolean =>
+  units !== 'tokens' && dead >= of * (units === 'experts' ? 1 / 4 : 1 / 2);
+
+export const deadUnits: Detector<DeadUnits> = function* (subject) {
+  const shortfall = shortfallOf(subject, 2);
+  if (shortfall) return yield unchecked('dead-units', shortfall);
+  const intervals = intervalsOf(subject).filter(({ move }) => move > 0);
+  if (!intervals[0]) return;
+  for (const [many, found] of group(layersOf(subject, intervals), isMany)) {
+    const layers = found.sort((a, b) => a.index - b.index || b.dead / b.of - a.dead / a.of);
+    const { index } = layers[0]!;
+    const rate =
+      many && index > 1 ? rateRiseOf(subject, storedLossOf(subject), index - 2, index) : undefined;
+    yield {
+      kind: 'dead-units',
+      index,
+      extent: many ? 'many' : 'few',
+      layers,
+      isFromStart: index === intervals[0].index,
+      rate,
+    };
+  }
+};

@@ -1,0 +1,60 @@
+import type { Remark } from '../detector';
+import { allZero, zeroWeights } from './all-zero';
+import { changed } from './changed';
+import { optimizerReset, scheduleReset } from './counts';
+import { damage, unreadable } from './damage';
+import { deadUnits } from './dead-units';
+import { diverged } from './diverged';
+import { execution } from './execution';
+import { frozen } from './frozen';
+import { growth } from './growth';
+import { jump } from './jump';
+import { flatLoss } from './loss-course';
+import { lostUpdates } from './lost-updates';
+import { missingState } from './missing-state';
+import { noGradient } from './no-gradient';
+import { nonFinite } from './non-finite';
+import { nonFiniteLoss } from './non-finite-loss';
+import type { Parting } from './parting';
+import { deltaMismatch } from './recorded-deltas';
+import { replicaMismatch } from './replicas';
+import { staleAverage } from './stale-average';
+import { stalled } from './stalled';
+import { untrainedAdapter } from './untrained-adapter';
+import { weightsReset } from './weights-reset';
+
+/** Of two causes that are as grave and as early, that of the earlier detector leads. */
+export const DETECTORS = [
+  execution,
+  nonFinite,
+  damage,
+  allZero,
+  nonFiniteLoss,
+  weightsReset,
+  diverged,
+  replicaMismatch,
+  optimizerReset,
+  scheduleReset,
+  missingState,
+  stalled,
+  lostUpdates,
+  noGradient,
+  deadUnits,
+  growth,
+  jump,
+  frozen,
+  untrainedAdapter,
+  deltaMismatch,
+  unreadable,
+  changed,
+  flatLoss,
+  staleAverage,
+  zeroWeights,
+] as const;
+
+type YieldOf<Detect> = Detect extends (subject: never) => Iterable<infer Item> ? Item : never;
+
+/** A parting is between two runs, so it is looked for after the others. */
+export type Fact = Exclude<YieldOf<(typeof DETECTORS)[number]>, Remark> | Parting;
+
+export type FactOf<Kind extends Fact['kind']> = Extract<Fact, { kind: Kind }>;

@@ -1,0 +1,92 @@
+import { greatest, max, median, sum } from 'd3';
+import { classOf } from '../../model/classes';
+import { unchecked, type Detector, type Subject } from '../detector';
+import { rateIn } from '../signals/curves';
+import {
+  intervalsOf,
+  isMatrix,
+  membersOf,
+  shortfallOf,
+  weightsOf,
+  type Member,
+} from '../signals/intervals';
+
+export interface LostUpdates {
+  readonly kind: 'lost-updates';
+  readonly index: number;
+  readonly dtype: string;
+  /** Of the matrices' values, those that changed in the interval in which most did. */
+  readonly changedShare: number;
+  readonly rate?: number;
+}
+
+const FRACTION_BITS: Readonly<Record<string, number>> = { bf16: 7, f16: 10, f8e4m3: 3, f8e5m2: 2 };
+
+/** In a type that can take its updates, nearly every value changes between two checkpoints. */
+const MOST_VALUES = 2 / 3;
+/** So many changes that were due, and a tenth of them seen, is no chance. */
+const DUE_CHANGES = 20;
+
+const isEmbedding = ({ tensor }: Member): boolean => {
+  const found = classOf(tensor);
+  return found.kind === 'weight' && found.isEmbedding;
+};
+
+/**
+ * Weights that were only cast drift across their rounding steps, large values too, though less often.
+ * Where the updates themselves are rounded, a value that is large beside them never moves.
+ */
+function areLargeValuesStuck(matrices: readonly Member[], from: number, to: number): boolean {
+  let [due, seen] = [0, 0];
+  for (const { statistics, tensor } of matrices) {
+    const [a, b] = [statistics[from]?.sample, statistics[to]?.sample];
+    if (!a || !b || a.length !== b.length) continue;
+    const values = Array.from(a, (value, at) => ({
+      size: Math.abs(value),
+      move: Math.abs(b[at]! - value),
+    })).sort((x, y) => x.size - y.size);
+    const small = values.slice(0, values.length >> 2);
+    const drift = sum(small, ({ move }) => move) / small.length;
+    for (const { size, move } of values.slice(values.length >> 1)) {
+      due +=
+        Math.min(drift / 2 ** (Math.floor(Math.log2(size)) - FRACTION_BITS[tensor.dtype]!), 1) || 0;
+      seen += Number(move > 0);
+    }
+  }
+  return due >= DUE_CHANGES && seen < due / 10;
+}
+
+/** PyTorch keeps moments in the type of their weight. Undefined without them. */
+function isTrainedIn(subject: Subject, dtype: string): boolean | undefined {
+  const moments = membersOf(subject).filter(
+    (it) => isMatrix(it) && classOf(it.tensor).kind === 'slot',
+  );
+  return moments.length > 0 ? moments.every(({ tensor }) => tensor.dtype === dtype) : undefined;
+}
+
+export const lostUpdates: Detector<LostUpdates> = function* (subject) {
+  const all = weightsOf(subject).filter((it) => isMatrix(it) && !isEmbedding(it));
+  const coarse = all.filter(({ tensor }) => tensor.dtype in FRACTION_BITS);
+  if (coarse.length === 0) return;
+  const shortfall = shortfallOf(subject, 2);
+  if (shortfall) return yield unchecked('lost-updates', shortfall);
+  const matrices = coarse.filter(({ moves }) => moves > 0);
+  const intervals = intervalsOf(subject).filter(({ move }) => move > 0);
+  if (
+    !intervals[0] ||
+    matrices.length < all.filter(({ moves }) => moves > 0).length / 2 ||
+    !matrices[0]
+  )
+    return;
+  const shareIn = (index: number): number =>
+    sum(matrices, ({ deltas }) => deltas[index]?.changedElements ?? 0) /
+    sum(matrices, ({ count }) => count);
+  const changedShare = max(intervals, ({ index }) => shareIn(index))!;
+  if (changedShare >= MOST_VALUES) return;
+  const { dtype } = greatest(matrices, ({ count }) => count)!.tensor;
+  const isLost =
+    isTrainedIn(subject, dtype) ??
+    areLargeValuesStuck(matrices, intervals[0].index - 1, intervals.at(-1)!.index);
+  const rate = median(intervals, ({ index }) => rateIn(subject, index));
+  if (isLost) yield { kind: 'lost-updates', index: intervals[0].index, dtype, changedShare, rate };
+};

@@ -1,0 +1,91 @@
+import { bisectLeft } from 'd3';
+import type { Series } from '../../model/series';
+import type { Detector, Subject } from '../detector';
+import { curveOf, firstFrom, logsOf } from '../signals/curves';
+import { startOfTail } from '../signals/intervals';
+
+export interface NonFiniteLoss {
+  readonly kind: 'non-finite-loss';
+  readonly index?: number;
+  /** The first checkpoint that is not known to be from before it. */
+  readonly onset: number;
+  /** `isolated` values are what a loss scaler skips; `passing` ones are more, and ended too. */
+  readonly course: 'lasting' | 'passing' | 'isolated';
+  /** 0 where a Trainer logged that in its place. */
+  readonly value: number;
+  readonly log?: Series;
+  readonly step?: number;
+  readonly points: number;
+}
+
+/** A Trainer rounds to four decimals, so a loss that has sunk this low may truly be logged as 0. */
+const NEARLY_ZERO = 0.01;
+/** A loss scaler skips a step now and then, and several in a row only at its start. */
+const ISOLATED_SHARE = 0.05;
+
+function badPointsOf(subject: Subject, { source, steps, values }: Series): boolean[] {
+  const [norms] = logsOf(subject, 'gradient-norm');
+  let level = Infinity;
+  return Array.from(values, (value, at) => {
+    if (value !== 0 || source !== 'trainer') return !Number.isFinite((level = value));
+    const norm = norms?.values[bisectLeft(norms.steps, steps[at]!)];
+    return !(Math.abs(level) < NEARLY_ZERO) || Number.isNaN(norm);
+  });
+}
+
+function inLog(subject: Subject, log: Series): NonFiniteLoss | [] {
+  const bad = badPointsOf(subject, log);
+  const points = bad.filter(Boolean).length;
+  if (points === 0) return [];
+  const tail = startOfTail(bad, Boolean);
+  const first = tail < 0 ? bad.indexOf(true) : tail;
+  const curve = curveOf(subject, log);
+  const step = log.steps[first]!;
+  const index = firstFrom(curve, step);
+  const isPlaced = curve.positions.some(Number.isFinite);
+  const isIsolated = points <= Math.max(2, ISOLATED_SHARE * bad.length);
+  return {
+    kind: 'non-finite-loss',
+    index,
+    onset: index ?? (isPlaced ? curve.positions.length : 0),
+    course: tail >= 0 ? 'lasting' : isIsolated ? 'isolated' : 'passing',
+    value: log.values[first]!,
+    log,
+    step,
+    points,
+  };
+}
+
+function inCheckpoints({ run: { checkpoints } }: Subject): NonFiniteLoss | [] {
+  const stated = [...checkpoints.keys()].filter((index) => checkpoints[index]!.loss !== null);
+  // A loss that starts at infinity is a best-so-far that nothing has beaten yet.
+  const isBad = (index: number): boolean =>
+    Number.isNaN(checkpoints[index]!.loss) ||
+    (index > 0 && !Number.isFinite(checkpoints[index]!.loss));
+  const tail = startOfTail(stated, isBad);
+  const index = tail < 0 ? stated.find(isBad) : stated[tail];
+  if (index === undefined) return [];
+  const [value, points] = [checkpoints[index]!.loss!, stated.filter(isBad).length];
+  return {
+    kind: 'non-finite-loss',
+    index,
+    onset: index,
+    course: tail < 0 ? 'passing' : 'lasting',
+    value,
+    points,
+  };
+}
+
+/** One fact, from whichever curve shows it gravest and first. */
+export const nonFiniteLoss: Detector<NonFiniteLoss> = (subject) => {
+  const logged = logsOf(subject, 'loss').flatMap((log) => inLog(subject, log));
+  const training = [logged, inCheckpoints(subject)].flat();
+  const all =
+    training.length > 0
+      ? training
+      : logsOf(subject, 'eval-loss').flatMap((log) => inLog(subject, log));
+  const lasting = all
+    .filter(({ course }) => course === 'lasting')
+    .sort((a, b) => a.onset - b.onset);
+  return [...lasting, ...all].slice(0, 1);
+};

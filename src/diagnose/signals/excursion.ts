@@ -1,0 +1,91 @@
+// Whether a loss has left its course, from its values alone.
+import { max, median, minIndex, pairs, quantile, range } from 'd3';
+import { clamp } from '../../model/clamp';
+
+/** A long log is judged by the medians of this many stretches. */
+const MOST_POINTS = 2000;
+/** With fewer points, each is taken as it is: a median would hide a rise in the last. */
+const SMOOTHED_FROM = 16;
+/** How many points before a rise tell its noise. */
+const NOISE_POINTS = 40;
+/** Beyond this many deviations a level is not noise, even with heavy tails. */
+const DEVIATIONS = 6;
+
+export interface Excursion {
+  /** The points at which the loss was at its best, last on course, and first off it. */
+  readonly best: number;
+  readonly last: number;
+  readonly first: number;
+  /** Levels of the loss: at its start, at its best, at its worst since, and at its end. */
+  readonly start: number;
+  readonly base: number;
+  readonly peak: number;
+  readonly end: number;
+  /** The highest of all the values before it. */
+  readonly ceiling: number;
+  readonly pointsBefore: number;
+  readonly pointsAfter: number;
+}
+
+export const isDense = (values: ArrayLike<number>): boolean => values.length >= SMOOTHED_FROM;
+
+/** A running median. It keeps a step where it is, and drops a spike of a point or two. */
+function levelsOf(points: readonly number[]): number[] {
+  if (!isDense(points)) return [...points];
+  const reach = clamp(Math.floor(points.length / 40), 1, 25);
+  return points.map((_, at) => {
+    const near = clamp(Math.min(at, points.length - 1 - at), 1, reach);
+    const from = clamp(at - near, 0, points.length - 3);
+    return at === 0 ? points[0]! : median(points.slice(from, from + 2 * near + 1))!;
+  });
+}
+
+/** From differences, so that a trend is no noise. The upper quartile sees more of a heavy tail. */
+function deviationOf(points: readonly number[]): number {
+  if (points.length < 4) return 0;
+  const steps = pairs(points, (a, b) => b - a);
+  const trend = median(steps)!;
+  return quantile(steps, 0.75, (step) => Math.abs(step - trend))! / 1.63;
+}
+
+/**
+ * The rise from which the loss has not come back. It must have lost half of what training had won
+ * and a fifth of its own size, far beyond its noise, and still be a good part of that off.
+ */
+export function excursionOf(values: ArrayLike<number>): Excursion | undefined {
+  const width = Math.ceil(values.length / MOST_POINTS);
+  const all = Float64Array.from(values);
+  const points = range(0, all.length, width).map((at) => median(all.subarray(at, at + width))!);
+  const levels = levelsOf(points);
+  const final = all.at(-1)!;
+  // A job that is killed as it blows up leaves a single point to show for it.
+  if (isDense(points) && final > 10 * max(all.subarray(0, -1), Math.abs)!)
+    levels[levels.length - 1] = final;
+  const best = minIndex(levels);
+  const [start, base, end] = [levels[0]!, levels[best]!, levels.at(-1)!];
+  const progress = start - base;
+  const recent = Math.max(Math.min(NOISE_POINTS, Math.ceil((best + 1) / 2)), 6);
+  const noise = isDense(points)
+    ? deviationOf(points.slice(Math.max(best + 1 - recent, 0), best + 1))
+    : 0;
+  const far = Math.max(progress / 2, Math.abs(base) / 5, DEVIATIONS * noise);
+  const peak = max(levels.slice(best))!;
+  if (!(peak - base > far && end - base > far / 2)) return undefined;
+
+  let last = levels.findLastIndex((level) => level - base <= far / 2);
+  if (max(levels.slice(last))! - base <= far) return undefined;
+  while (levels[last]! - base > far / 4 && levels[last - 1]! < levels[last]!) last--;
+  const pointAt = (at: number): number => Math.min((at + 1) * width, all.length) - 1;
+  return {
+    best: pointAt(best),
+    last: pointAt(last),
+    first: pointAt(last + 1),
+    start,
+    base,
+    peak: max(levels.slice(last))!,
+    end,
+    ceiling: max(all.subarray(0, pointAt(last) + 1))!,
+    pointsBefore: last + 1,
+    pointsAfter: levels.length - last - 1,
+  };
+}

@@ -1,0 +1,27 @@
+// What became of the loss around an interval.
+import { median } from 'd3';
+import type { Subject } from '../detector';
+import { lossOf, valuesIn } from './curves';
+
+/** Undefined where no loss is known there. */
+export function lossLevelIn(subject: Subject, index: number): number | undefined {
+  const loss = lossOf(subject);
+  const values = loss ? valuesIn(loss, index).filter(Number.isFinite) : [];
+  return median(values.slice(values.length >> 1));
+}
+
+export type Harm = 'unknown' | 'improved' | 'none' | 'recovered' | 'lasting';
+
+/** How the loss took what happened in the interval that ends at `index`. */
+export function harmAt(subject: Subject, index: number): Harm {
+  const levels = subject.run.checkpoints.map((_, at) => lossLevelIn(subject, at));
+  const earlier = levels.slice(0, index).filter((level) => level !== undefined);
+  const later = levels.slice(index).filter((level) => level !== undefined);
+  const before = earlier.at(-1);
+  if (before === undefined || later.length === 0 || !lossOf(subject)?.mustFall) return 'unknown';
+  // One batch's loss is noisy, so the few before it set the bar, and so does the way that it came.
+  const bar = Math.max(...earlier.slice(-2)) + Math.max(earlier[0]! - before, Math.abs(before)) / 4;
+  if (Math.max(...later.slice(0, 2)) > bar)
+    return Math.min(...later.slice(1)) <= bar ? 'recovered' : 'lasting';
+  return Math.min(...later) < before - Math.abs(before) / 5 ? 'improved' : 'none';
+}

@@ -1,0 +1,133 @@
+// Checkpoints that are not what they should be.
+import type { Problem } from '../../model/checkpoint';
+import { shownName } from '../../model/tensor';
+import { formatCount, formatValue, plural } from '../../model/wording';
+import type { Mismatch } from '../detectors/recorded-deltas';
+import { atPlace, listOf, say, strong, tensorLink, valuesAt } from './sentences';
+import { markAt, type Wording } from './words';
+
+const PROBLEMS: Readonly<Record<Problem['kind'], readonly [title: string, mark: string]>> = {
+  truncated: ['A file is cut short', 'cut short'],
+  'missing-shard': ['A file is missing', 'incomplete'],
+  'extra-bytes': ['A file is too long', 'too long'],
+};
+
+const andMore = (places: readonly unknown[]): string =>
+  places.length > 1 ? ` and ${formatCount(places.length - 1)} more` : '';
+
+export const damage: Wording<Problem['kind']> = ({ kind, index, problems }, { run }) => {
+  const [title, mark] = PROBLEMS[kind];
+  const places = [...new Set(problems.map((problem) => problem.index))];
+  const { id, tensors } = run.checkpoints[index]!;
+  const whole = tensors.filter(({ values }) => values.kind !== 'unreadable').length;
+  return {
+    lines: [
+      say`${strong(say`${title}${atPlace(run, index)}${andMore(places)}`)}. ${problems[0]!.message}`,
+      say`${formatCount(whole)} of its ${plural(tensors.length, 'listed tensor')} can be read.`,
+    ],
+    target: { checkpoint: id, tensor: problems[0]!.tensor },
+    items: problems.map((it) => ({ index: it.index, tensor: it.tensor, message: it.message })),
+    marks: places.flatMap((place) => markAt(place, mark, 'error') ?? []),
+  };
+};
+
+export const unreadable: Wording<'unreadable'> = ({ index, tensor, reason, count }, { run }) => {
+  const listed = run.checkpoints.reduce((sum, { tensors }) => sum + tensors.length, 0);
+  const target = valuesAt(run, index, tensor);
+  return {
+    lines: [
+      say`${strong(`${formatCount(count)} of ${plural(listed, 'tensor')} could not be checked`)}. ${tensorLink(tensor, target)}: ${reason}`,
+    ],
+    target,
+  };
+};
+
+export const allZero: Wording<'all-zero'> = ({ index, places }, { run, history }) => {
+  const messageAt = (place: number): string => {
+    const isFromTorsh = /^(?:ExecutionCheckpoint|CheckpointData|TrainingCheckpoint)/.test(
+      run.checkpoints[place]!.format,
+    );
+    const remedy = isFromTorsh
+      ? ' torsh stores zeros in their place; docs/rust.md shows how to fill in the real ones.'
+      : '';
+    return `All ${plural(history.tallies[place]!.values, 'value')} are zero, so they were probably never written.${remedy}`;
+  };
+  return {
+    lines: [
+      say`${strong(say`Every value is zero${atPlace(run, index)}${andMore(places)}`)}. ${messageAt(index)}`,
+    ],
+    target: { checkpoint: run.checkpoints[index]!.id },
+    items: places.map((place) => ({ index: place, message: messageAt(place) })),
+    marks: places.flatMap((place) => markAt(place, 'all zero', 'error') ?? []),
+  };
+};
+
+export const zeroWeights: Wording<'zero-weights'> = ({ index, tensors }, { run }) => {
+  const target = valuesAt(run, index, tensors[0]);
+  const headline = `${plural(tensors.length, 'weight matrix is', 'weight matrices are')} all zero`;
+  return {
+    lines: [say`${strong(headline)}: ${listOf(tensors, (it) => tensorLink(it, target))}.`],
+    target,
+  };
+};
+
+export const untrainedAdapter: Wording<'untrained-adapter'> = (
+  { index, adapter, tensors, trainsLater },
+  { run },
+) => {
+  const factor =
+    /lora[._](?:embedding_)?[a-z]+/i.exec(
+      tensors[0]!.name.slice(tensors[0]!.name.lastIndexOf('lora')),
+    )?.[0] ?? 'factor';
+  const headline = say`An adapter is untrained${atPlace(run, index)}`;
+  return {
+    lines: [
+      say`${strong(headline)}. Every ${factor}${adapter && ` of ${adapter}`} (${plural(tensors.length, 'tensor')}) is zero, so the adapter changes nothing${trainsLater ? ' yet' : ''}.`,
+    ],
+    remedy: trainsLater
+      ? undefined
+      : `${factor} starts at zero: it got no gradient, or was saved before training.`,
+    target: valuesAt(run, index, tensors[0]),
+    marks: markAt(index, 'untrained'),
+  };
+};
+
+export const replicaMismatch: Wording<'replica-mismatch'> = (
+  { index, among, mismatches },
+  { run },
+) => {
+  const { tensor, rank, delta } = mismatches[0]!;
+  const target = valuesAt(run, index, tensor);
+  const headline = say`The ranks hold different ${among}${atPlace(run, index, target)}`;
+  const others =
+    mismatches.length > 1
+      ? `, and ${plural(mismatches.length - 1, 'other differs', 'others differ')} too`
+      : '';
+  return {
+    lines: [
+      say`${strong(headline)}: ${tensorLink(tensor, target)} of rank ${String(rank)} is off by a relative L2 of ${formatValue(delta.relL2, 3)}${others}.`,
+    ],
+    remedy:
+      among === 'weights'
+        ? 'Their gradients are not averaged, or they began from different weights: call the DDP wrapper and not its module, and look for a no_sync() that never ends.'
+        : `Each rank keeps its own statistics, as ${shownName(tensor)} shows, unless SyncBatchNorm is used.`,
+    target,
+    marks: markAt(index, 'ranks differ', 'error'),
+  };
+};
+
+export const deltaMismatch: Wording<'delta-mismatch'> = ({ index, mismatches }, { run }) => {
+  const messageOf = ({ delta: { fromVersion, toVersion }, name, sign }: Mismatch): string =>
+    `The recorded delta from version ${fromVersion} to ${toVersion} calls ${name} changed, but ${sign === 'identical' ? 'its values are identical' : `the entry for version ${toVersion} does not name it`}.`;
+  const title = `${plural(mismatches.length, 'recorded change does', 'recorded changes do')} not hold`;
+  return {
+    lines: [say`${strong(title)}. ${messageOf(mismatches[0]!)}`],
+    target: { checkpoint: run.checkpoints[index]!.id, evidence: 'lineage' },
+    items: mismatches.map((it) => ({
+      index: it.index,
+      tensor: it.tensor,
+      evidence: 'lineage',
+      message: messageOf(it),
+    })),
+  };
+};

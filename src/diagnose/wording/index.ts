@@ -1,0 +1,59 @@
+import type { Subject } from '../detector';
+import type { Fact, FactOf } from '../detectors';
+import { changed, parting } from './comparisons';
+import {
+  allZero,
+  damage,
+  deltaMismatch,
+  replicaMismatch,
+  unreadable,
+  untrainedAdapter,
+  zeroWeights,
+} from './damage';
+import { failedNode, inconsistentState, origins } from './execution';
+import { deadUnits, frozen, lostUpdates, noGradient, staleAverage, stalled } from './learning';
+import { diverged, flatLoss, nonFiniteLoss } from './loss';
+import { growth, jump } from './movement';
+import { nonFinite } from './non-finite';
+import { copy, countReset, missingState, weightsReset } from './restarts';
+import type { Wording, Words } from './words';
+
+const WORDINGS: {
+  readonly [Kind in Fact['kind']]: (fact: FactOf<Kind>, subject: Subject) => Words;
+} = {
+  'non-finite-origin': origins,
+  'nan-origin': origins,
+  'failed-node': failedNode,
+  'inconsistent-state': inconsistentState,
+  'non-finite': nonFinite,
+  truncated: damage,
+  'missing-shard': damage,
+  'extra-bytes': damage,
+  'all-zero': allZero,
+  'non-finite-loss': nonFiniteLoss,
+  'weights-reset': weightsReset,
+  copy,
+  diverged,
+  'replica-mismatch': replicaMismatch,
+  'optimizer-reset': countReset,
+  'schedule-reset': countReset,
+  'missing-state': missingState,
+  stalled,
+  'lost-updates': lostUpdates,
+  'no-gradient': noGradient,
+  'dead-units': deadUnits,
+  growth,
+  jump,
+  frozen,
+  'untrained-adapter': untrainedAdapter,
+  'delta-mismatch': deltaMismatch,
+  unreadable,
+  changed,
+  'flat-loss': flatLoss,
+  'stale-average': staleAverage,
+  'zero-weights': zeroWeights,
+  parting,
+};
+
+export const wordsFor = (fact: Fact, subject: Subject): Words =>
+  (WORDINGS[fact.kind] as Wording<Fact['kind']>)(fact, subject);

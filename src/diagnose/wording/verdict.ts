@@ -1,0 +1,227 @@
+// Puts ranked facts together as findings, marks and a verdict.
+import { placeName } from '../../compare/places';
+import type { Run } from '../../model/checkpoint';
+import {
+  plainText,
+  type CheckpointMark,
+  type Diagnosis,
+  type Finding,
+  type FindingGroup,
+  type Sentence,
+  type Unchecked,
+  type Verdict,
+} from '../../model/finding';
+import type { Study } from '../../model/study';
+import { plural } from '../../model/wording';
+import type { Subject } from '../detector';
+import { gravestFirst, type Fallback, type Ruled } from '../policy';
+import { placesOf } from '../signals/intervals';
+import { wordsFor } from '.';
+import { listOf, placeLink, say, strong } from './sentences';
+import { soundnessOf } from './soundness';
+import type { Words } from './words';
+
+export interface Judged {
+  readonly subject: Subject;
+  readonly ruled: readonly Ruled[];
+  readonly fallback?: Fallback;
+  readonly notChecked: readonly Unchecked[];
+  readonly verified: readonly string[];
+}
+
+type Told = Ruled & { readonly words: Words };
+
+/** Beside the gravest cause, so many others get a line. The findings hold the rest. */
+const ASIDES = 2;
+/** Beside the run in most trouble, so many others get a line. */
+const OTHER_RUNS = 2;
+const TONE_ORDER: readonly CheckpointMark['tone'][] = ['plain', 'warning', 'error', 'nan'];
+
+/** `step 116 (epoch_4)`, where the step does not name the file to load. */
+function fileLink(run: Run, index: number): Sentence {
+  const checkpoint = run.checkpoints[index]!;
+  const { id, label, step } = checkpoint;
+  const isOwn = run.checkpoints.every((other) => other.id === id || other.label !== label);
+  const isNamed = placeName(run, checkpoint).includes(label) || label.includes(String(step));
+  return say`${placeLink(run, index)}${isOwn && !isNamed ? ` (${label})` : ''}`;
+}
+
+function adviceOf({ subject, fallback, ruled }: Judged): Sentence {
+  const { run } = subject;
+  if (!fallback || (run.checkpoints.length === 1 && fallback.lastGood === undefined)) return [];
+  const { lastGood, lost, isUnsure, isNextToGo } = fallback;
+  const deleted =
+    lost === undefined ? [] : say` The last good one, ${placeLink(run, lost)}, has been deleted.`;
+  if (lastGood === undefined)
+    return say`${strong('No checkpoint here is sound')}: go back to an earlier one.${deleted}`;
+  const link = fileLink(run, lastGood);
+  const unsure = isUnsure ? ', though not all of it was read' : '';
+  if (placesOf(subject).length === 0)
+    return say`${strong(say`Use ${link}`)}${unsure}. These checkpoints have no steps, and stand in the order of their names.`;
+  const isLasting = ruled.some(({ onset }) => onset !== undefined);
+  const advice = isLasting ? say`Go back to ${link}` : say`The last whole checkpoint is ${link}`;
+  return say`${strong(advice)}${unsure}.${deleted}${isNextToGo ? ' It is the oldest that is left, and the next save may delete it: copy it now.' : ''}`;
+}
+
+const joined = (...sentences: (Sentence | undefined)[]): Sentence =>
+  sentences
+    .flatMap((it) => (it?.length ? [it] : []))
+    .flatMap((it, at) => (at > 0 ? say` ${it}` : it));
+
+function groupOf({ fact, severity, onset, words }: Told, run: Run, advice: Sentence): FindingGroup {
+  const { lines, remedy, target, items, title } = words;
+  const checkpointAt = (index = fact.index): string | undefined => run.checkpoints[index ?? -1]?.id;
+  const whole = joined(...lines, onset === undefined ? [] : advice, say`${remedy ?? ''}`);
+  const findings = (items ?? [{ ...target, message: plainText(whole) }]).map(
+    ({ index, ...item }: NonNullable<Words['items']>[number]): Finding => ({
+      ...item,
+      kind: fact.kind,
+      severity,
+      checkpoint: checkpointAt(index),
+    }),
+  );
+  return {
+    title: title ?? plainText(lines[0]!.filter((phrase) => phrase.strong)),
+    severity,
+    findings,
+  };
+}
+
+function verdictOf(
+  judged: Judged,
+  told: readonly Told[],
+  advice: Sentence,
+): Omit<Verdict, 'provisional'> {
+  const { subject, fallback, notChecked, verified } = judged;
+  const [main, ...others] = told.filter(({ isQuiet, words }) => !isQuiet && words.lines.length > 0);
+  const soundness = soundnessOf(subject, verified);
+  const base = { lastGood: subject.run.checkpoints[fallback?.lastGood ?? -1]?.id, notChecked };
+  const copies = told.flatMap(({ fact, words }) =>
+    fact.kind === 'copy'
+      ? words.lines.map((line) => line.map((it) => ({ ...it, strong: false })))
+      : [],
+  );
+  if (!main)
+    return {
+      ...base,
+      severity: soundness.isHealthy ? 'healthy' : 'note',
+      lines: [...soundness.lines, ...copies.slice(0, 1), advice],
+      target: soundness.target,
+    };
+  const { lines, remedy = '', target } = main.words;
+  const said = new Set(lines.map(plainText));
+  const isNew = ({ words }: Told): boolean => said.size < said.add(plainText(words.lines[0]!)).size;
+  const [partings, asides] = [true, false].map((wanted) =>
+    others.filter((it) => (it.fact.kind === 'parting') === wanted),
+  );
+  const news = [...asides!.filter(isNew).slice(0, ASIDES), ...partings!].map(
+    ({ words }) => words.lines[0]!,
+  );
+  if (main.fact.kind === 'parting')
+    return {
+      ...base,
+      severity: soundness.isHealthy ? 'healthy' : 'note',
+      lines: [...soundness.lines, ...lines],
+      target,
+    };
+  const hasError = main.severity === 'error';
+  return {
+    ...base,
+    severity: main.severity,
+    lines: [...lines, joined(advice, say`${remedy}`), ...news, hasError ? [] : soundness.aside],
+    target: target ?? soundness.target,
+  };
+}
+
+/** A half-written last checkpoint is refused, and must not leave its run looking healthy. */
+function refusalsOf({ catalog: { errors, runs } }: Study): Sentence {
+  const files = [...new Set(errors.map(({ file }) => file))];
+  if (files.length === 0) return [];
+  const opened = runs.flatMap(({ checkpoints }) => checkpoints.flatMap((it) => it.files));
+  const isPartly = files.some((file) => opened.some((path) => `${path}/`.startsWith(`${file}/`)));
+  const cause = runs.length === 0 ? ` ${errors[0]!.message}` : '';
+  return say`${strong(`${plural(files.length, 'file')} could not be opened${isPartly ? ' in full' : ''}`)}: ${listOf(files, String)}.${cause}`;
+}
+
+function overallVerdict(
+  study: Study,
+  runs: readonly { name: string; verdict: Omit<Verdict, 'provisional'> }[],
+): Verdict | null {
+  const { recordedDeltas, skipped } = study.catalog;
+  const refusals = refusalsOf(study);
+  const [worst, ...others] = runs;
+  const provisional = !study.complete;
+  if (!worst) {
+    if (refusals.length > 0)
+      return { severity: 'error', lines: [refusals], provisional, notChecked: [] };
+    const line = say`${strong('There is no checkpoint here')}, so no value was checked.`;
+    return recordedDeltas.length + skipped.length > 0
+      ? { severity: 'note', lines: [line], provisional, notChecked: [] }
+      : null;
+  }
+  const named = ({ name, verdict }: typeof worst): Sentence =>
+    say`${strong(`${name}:`)} ${verdict.lines[0] ?? ''}`;
+  const own =
+    others.length > 0
+      ? [named(worst), ...worst.verdict.lines.slice(1), ...others.slice(0, OTHER_RUNS).map(named)]
+      : worst.verdict.lines;
+  const [{ severity }] = [
+    ...runs.map(({ verdict }) => verdict),
+    ...(refusals.length > 0 ? [{ severity: 'warning' as const }] : []),
+  ].sort(gravestFirst) as [Verdict];
+  const lines = severity === worst.verdict.severity ? [...own, refusals] : [refusals, ...own];
+  const notChecked = new Map(
+    runs
+      .flatMap(({ verdict }) => verdict.notChecked ?? [])
+      .map((it) => [`${it.check} ${it.reason}`, it]),
+  );
+  return {
+    ...worst.verdict,
+    severity,
+    lines: lines.filter((line) => line.length > 0),
+    provisional,
+    notChecked: [...notChecked.values()],
+  };
+}
+
+/** `ranked` has the run in most trouble first. */
+export function wordDiagnosis(study: Study, ranked: readonly Judged[]): Diagnosis {
+  const runs = ranked.map((judged) => {
+    const { run } = judged.subject;
+    const told = judged.ruled.map((it): Told => ({
+      ...it,
+      words: wordsFor(it.fact, judged.subject),
+    }));
+    const advice = adviceOf(judged);
+    const groups = told.map((it) => groupOf(it, run, advice));
+    const marks = [
+      ...(judged.fallback?.lastGood === undefined
+        ? []
+        : [[judged.fallback.lastGood, { text: 'last good', tone: 'plain' }] as const]),
+      ...told.flatMap(({ severity, words }) =>
+        (words.marks ?? []).filter(([, { tone }]) => severity !== 'note' || tone === 'plain'),
+      ),
+    ];
+    return {
+      name: run.name,
+      verdict: verdictOf(judged, told, advice),
+      groups:
+        ranked.length > 1
+          ? groups.map((it) => ({ ...it, title: `${run.name}: ${it.title}` }))
+          : groups,
+      marks: marks.map(([index, mark]) => [run.checkpoints[index]!.id, mark] as const),
+    };
+  });
+  const groups = runs.flatMap((run) => run.groups).sort(gravestFirst);
+  // Of several marks on one checkpoint, the gravest and first told comes last, and stays.
+  const marks = runs
+    .flatMap((run) => run.marks)
+    .reverse()
+    .sort(([, a], [, b]) => TONE_ORDER.indexOf(a.tone) - TONE_ORDER.indexOf(b.tone));
+  return {
+    findings: groups.flatMap(({ findings }) => findings),
+    groups,
+    verdict: overallVerdict(study, runs),
+    marks: new Map(marks),
+  };
+}
