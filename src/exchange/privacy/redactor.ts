@@ -5,7 +5,7 @@ import { isCredential, LEFT_OUT, namesCredential, withoutCredentials } from './c
 
 /** Clusters mount homes a few folders down: `/mnt/nfs/home/NAME`. A URL's path is no folder. */
 const HOME =
-  /(?<![\w.~-]|:\/)(?:(?:\/[\w.-]{1,40}){0,3}?\/(?:home\d*|homes|[Uu]sers)\/[\w@$-][\w.@$-]*|\/root(?=\/)|[A-Za-z]:[\\/]+Users[\\/]+(?:[^\\/"'\n]{1,60}(?=[\\/])|[\w.-]+))/g;
+  /(?<![\w.~-]|:\/)(?:(?:\/[\w.-]{1,40}){0,3}?\/(?:home\d*|homes|Users|users(?=\/[a-z]))\/[\w@$-][\w.@$-]*|\/root(?=\/)|[A-Za-z]:[\\/]+Users[\\/]+(?:[^\\/"'\n]{1,60}(?=[\\/])|[\w.-]+))/g;
 /** Files of several mounts are named from the root, without its slash. */
 const LEADING_HOME = /^(?:home\d*|homes|Users)\/[^/]+(?=\/)/;
 const MOST_REMEMBERED = 2 ** 18;
