@@ -15,8 +15,8 @@ from torch import Tensor
 
 from .budget import Rank
 from .common import AutogradNode, Scope, identity_of
-from .internals import unseen, version_of
-from .nodes import Node, Result, result_of, worst
+from .internals import has_accumulation_hooks, unseen, version_of
+from .nodes import Health, Node, Result, health_of, result_of, worst
 from .tensors import tensors_in
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ BACKWARD_REARRANGEMENT = re.compile(
     "(View|UnsafeView|ReshapeAlias|T|Transpose|Permute|Squeeze|Unsqueeze|Expand|Clone|Alias|ToCopy)"
     r"Backward\d*"
 )
+MODULE_HOOK = "BackwardHookFunctionBackward"
 CAN_OVERFLOW = ("ToCopy", "Expand")
 
 
@@ -96,6 +97,9 @@ class Backward:
             node.attributes = forward.attributes | {"autograd": function.name()}
             if not isinstance(function, torch.autograd.function.BackwardCFunction):
                 node.op = f"{forward.op.rstrip('_')}_backward"
+        if function.name() == MODULE_HOOK:
+            node.op, node.attributes = "hook", {}
+            node.module = node.inputs[0].node.module if node.inputs else node.module
         return node
 
     def before(self, function: AutogradNode, gradients: Sequence[Tensor | None]) -> None:
@@ -104,6 +108,23 @@ class Backward:
             if root := self.roots.pop(function, None):
                 seed = Node("operator", "backward", prefix=self.prefix, inputs=[root])
                 self.waiting[function] += self.graph.add(seed, tensors_in(gradients)).results
+            elif function in self.waiting:
+                self.add_arrival(function, tensors_in(gradients))
+
+    def add_arrival(self, function: AutogradNode, gradients: Sequence[Tensor]) -> None:
+        """Between two of its nodes, autograd sums the gradients and runs the tensor's hooks."""
+        sent = list(dict.fromkeys(self.waiting[function]))
+        health = max(map(health_of, gradients), default=Health.FINITE)
+        if health == worst(sent) or not any(result.statistics for result in sent):
+            return
+        # A sum can overflow, and can make NaN of two infinities.
+        is_sum = len(self.waiting[function]) > 1 and health == worst(sent) + 1
+        node = Node("operator", "add" if is_sum else "hook", prefix=self.prefix, inputs=sent)
+        if hasattr(function, "variable"):
+            node.module = (self.name_of(function.variable),)
+        elif forward := self.forward_of(function):
+            node.module = forward.module
+        self.waiting[function] = list(self.graph.add(node, gradients).results)
 
     def after(self, function: AutogradNode, gradients: Sequence[Tensor | None], _: object) -> None:
         with self.lock, self.recorder.bookkeeping():
@@ -128,7 +149,7 @@ class Backward:
                     self.waiting.get(following, []).extend(node.inputs)
                 return
             # Every gradient depends on forward values, but those edges would bury the graph.
-            if is_origin and (forward := self.forward_of(function)):
+            if is_origin and node.op != "hook" and (forward := self.forward_of(function)):
                 node.inputs += [*forward.inputs, *forward.results]
             self.graph.add_measured(node)
             for (following, _), result in zip(sent, node.results, strict=True):
@@ -141,6 +162,9 @@ class Backward:
             return
         if node.op in self.gradients_before and (earlier := self.graph.bindings.get(weight.grad)):
             node.inputs.append(earlier.result)
+        if has_accumulation_hooks(weight) and health_of(weight.grad) > worst(node.inputs):
+            hook = Node("operator", "hook", (node.op,), self.prefix, node.inputs)
+            node.inputs = list(self.graph.add(hook, [weight.grad]).results)
         self.graph.bind(weight.grad, self.graph.add(node, [weight.grad]).results[0])
 
     def add_returned_gradients(
@@ -148,8 +172,8 @@ class Backward:
     ) -> None:
         for variable, gradient in zip(variables, gradients, strict=True):
             if isinstance(variable, Tensor) and gradient is not None:
-                with torch.enable_grad():
-                    function = torch.autograd.graph.get_gradient_edge(variable).node
+                with torch.enable_grad():  # A leaf's node is reached only through another.
+                    function = self.following(variable.view_as(variable).grad_fn)[0]
                 node = Node("gradient", self.name_of(variable), prefix=self.prefix)
                 node.inputs = list(dict.fromkeys(self.waiting.get(function, [])))
                 self.graph.bind(gradient, self.graph.add(node, [gradient]).results[0])

@@ -24,7 +24,14 @@ REARRANGEMENTS = frozenset(
     "deepcopy".split()
 )
 CASTS = frozenset("to type type_as cpu cuda pin_memory float double half bfloat16".split())
-OVERWRITES = frozenset("copy_ fill_ zero_ uniform_ normal_ kaiming_uniform_ constant_".split())
+OVERWRITES = frozenset(
+    "copy_ fill_ zero_ uniform_ normal_ kaiming_uniform_ constant_ random_ exponential_ cauchy_ "
+    "geometric_ log_normal_".split()
+)
+ALLOCATIONS = frozenset(
+    "empty empty_like empty_strided empty_permuted new_empty new_empty_strided resize_ "
+    "resize_as_".split()
+)
 FLAG_SETTERS = frozenset("requires_grad_ detach_ share_memory_".split())
 QUESTIONS = (
     *(getattr(Tensor, name) for name in "__bool__ __int__ __float__ __index__ item".split()),
@@ -60,6 +67,13 @@ def written_by(op: str, args: Arguments, kwargs: Keywords) -> list[Tensor]:
     if (op.endswith("_") and op not in FLAG_SETTERS) or op == "setitem" or kwargs.get("inplace"):
         return tensors_in((*args, *kwargs.values())[:1])
     return tensors_in(kwargs.get("out"))
+
+
+def allocates(op: str, args: Arguments) -> bool:
+    """Whether a call gives memory that nothing has written to."""
+    if op == "new":  # Given a list or a tensor, it copies that.
+        return all(isinstance(size, (int, torch.Size)) for size in args[1:])
+    return op in ALLOCATIONS
 
 
 def text_of(value: object) -> str:

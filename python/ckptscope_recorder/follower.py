@@ -18,6 +18,7 @@ from .calls import (
     OVERWRITES,
     REARRANGEMENTS,
     Call,
+    allocates,
     attributes_of,
     name_of,
     opened,
@@ -26,7 +27,17 @@ from .calls import (
 )
 from .common import Arguments, Function, Keywords, Scope, error_text, log
 from .graph import Binding, Graph
-from .internals import active_modes, around_modules, eager, hidden, storage_of, unseen, version_of
+from .internals import (
+    active_modes,
+    around_modules,
+    eager,
+    hidden,
+    is_compiling,
+    storage_of,
+    unseen,
+    version_of,
+    without,
+)
 from .nodes import Node, Result
 from .passes import Pass
 from .tensors import named_tensors, tensors_in
@@ -68,7 +79,7 @@ class Follower(TorchFunctionMode):
 
         # Hooks on the modules, or a mode that they can see, would turn off the fused paths
         # of attention and the transformer encoder, and so change their results.
-        with eager(), around_modules(call), hidden(self), self:
+        with eager(self.call_whole), around_modules(call), hidden(self), self:
             yield
 
     @contextmanager
@@ -94,7 +105,8 @@ class Follower(TorchFunctionMode):
                 with self.bookkeeping():
                     if isinstance(module, torch.jit.ScriptModule):
                         sources = [*tensors_in((args, kwargs)), *module.parameters()]
-                        self.compute("script", self.resolve(sources), tensors_in(output), {})
+                        node = Node("operator", "script", *self.place(), self.resolve(sources))
+                        self.compute(node, tensors_in(output))
                     if is_root:
                         self.end(output)
         except BaseException as error:
@@ -107,6 +119,22 @@ class Follower(TorchFunctionMode):
             self.modules.pop()
             if is_root:
                 self.current = None
+        return output
+
+    def call_whole(self, op: str, run: Function, args: Arguments, kwargs: Keywords) -> object:
+        """An operator that runs functions, as `torch.cond` does, is one node."""
+        is_watched = self in active_modes() and not self.stopped
+        with without(self):
+            output = run(*args, **kwargs)
+        with self.bookkeeping():
+            if is_watched and (outputs := tensors_in(output)):
+                # Only autograd knows which weights the functions closed over.
+                edges = outputs[0].grad_fn.next_functions if outputs[0].grad_fn else ()
+                weights = [edge.variable for edge, _ in edges if edge and hasattr(edge, "variable")]
+                given = [*tensors_in((args, kwargs)), *weights]
+                node = Node("operator", op, *self.place(), self.resolve(given))
+                node.attributes = attributes_of()
+                self.claim(given, self.compute(node, outputs), outputs)
         return output
 
     def begin(self, args: Arguments, kwargs: Keywords) -> None:
@@ -136,7 +164,8 @@ class Follower(TorchFunctionMode):
         kwargs: Keywords | None = None,
     ) -> object:
         kwargs = kwargs or {}
-        if self.stopped or os.getpid() != self.process:  # A forked data loader inherits the mode.
+        # A forked data loader inherits the mode.
+        if is_compiling() or self.stopped or os.getpid() != self.process:
             return func(*args, **kwargs)
         if func is nn.functional.multi_head_attention_forward and set(types) <= {Tensor}:
             with self:
@@ -186,7 +215,9 @@ class Follower(TorchFunctionMode):
         for tensor in call.written:
             if binding := self.graph.bindings.get(tensor):
                 binding.result.tensor = None  # Inference tensors count no versions.
-        node = self.compute(call.op, inputs, outputs, attributes)
+        node = Node("operator", call.op, *self.place(), inputs, attributes=attributes)
+        node.allocates = allocates(call.op, call.args)
+        self.compute(node, outputs)
         for tensor in call.written:
             if storage := storage_of(tensor):
                 self.graph.writes[storage] = self.graph.bindings[tensor]
@@ -195,10 +226,7 @@ class Follower(TorchFunctionMode):
     def claim(self, given: Sequence[Tensor], node: Node, outputs: Sequence[Tensor]) -> None:
         """Tie the autograd nodes that a call made to its node."""
 
-    def compute(
-        self, op: str, inputs: list[Result], outputs: Sequence[Tensor], attributes: dict[str, str]
-    ) -> Node:
-        node = Node("operator", op, *self.place(), inputs, attributes=attributes)
+    def compute(self, node: Node, outputs: Sequence[Tensor]) -> Node:
         self.add(node, outputs)
         for tensor, result in zip(outputs, node.results, strict=True):
             self.graph.bind(tensor, result)
@@ -223,7 +251,8 @@ class Follower(TorchFunctionMode):
                 return binding.result
             binding.result.tensor = None
             if writes or not name:
-                return self.compute("updated", [binding.result, *writes], [tensor], {}).results[0]
+                node = Node("operator", "updated", *self.place(), [binding.result, *writes])
+                return self.compute(node, [tensor]).results[0]
         if name:
             node = Node("weight", name)
         elif argument or len(self.modules) == 1:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -31,6 +32,10 @@ def version_of(tensor: Tensor) -> tuple[int, int]:
     return storage_of(tensor), 0 if tensor.is_inference() else tensor._version
 
 
+def has_accumulation_hooks(tensor: Tensor) -> bool:
+    return bool(getattr(tensor, "_post_accumulate_grad_hooks", None))
+
+
 # Modules
 
 
@@ -52,9 +57,11 @@ def around_modules(
     call: Callable[[nn.Module, Function, Arguments, Keywords], object],
 ) -> AbstractContextManager[None]:
     """Hands each call of a module to `call`, with a function that carries it out."""
-    original = nn.Module._call_impl
+    original: Function = nn.Module._call_impl
 
     def call_impl(module: nn.Module, /, *args: object, **kwargs: object) -> object:
+        if is_compiling():
+            return original(module, *args, **kwargs)
         return call(module, partial(original, module, *args, **kwargs), args, kwargs)
 
     return replaced(nn.Module, "_call_impl", call_impl)
@@ -68,12 +75,30 @@ def active_modes() -> list[TorchFunctionMode]:
     return modes
 
 
+def set_modes(modes: Iterable[TorchFunctionMode]) -> None:
+    while active_modes():
+        torch.overrides._pop_mode()
+    for mode in modes:
+        torch.overrides._push_mode(mode)
+
+
+@contextmanager
+def without(mode: TorchFunctionMode) -> Iterator[None]:
+    """Takes a mode off the stack for a while, wherever in it the mode is."""
+    modes = active_modes()
+    set_modes(other for other in modes if other is not mode)
+    try:
+        yield
+    finally:
+        set_modes(modes)
+
+
 def hidden(mode: TorchFunctionMode) -> AbstractContextManager[None]:
     """Keeps torch.nn from noticing the mode, which would make it leave its fused paths."""
     has_torch_function = torch.overrides.has_torch_function
 
     def has_other_torch_function(args: Iterable[object]) -> bool:
-        if torch.overrides._get_current_function_mode() is not mode:
+        if is_compiling() or torch.overrides._get_current_function_mode() is not mode:
             return has_torch_function(args)
         with torch.overrides._pop_mode_temporarily():
             return has_torch_function(args)
@@ -91,10 +116,48 @@ def unseen() -> Iterator[None]:
 
 # The compiler
 
+SELF_COMPILING = ("torch._higher_order_ops.", "torch.nn.attention.flex_attention")
+
+
+def has_compiler(name: str) -> bool:
+    return hasattr(getattr(torch, "compiler", None), name)
+
+
+is_compiling: Callable[[], bool] = (
+    torch.compiler.is_dynamo_compiling
+    if has_compiler("is_dynamo_compiling")
+    else torch._utils.is_compiling
+    if hasattr(torch._utils, "is_compiling")
+    else bool
+)
+"""True only while the compiler traces the code that asks."""
+
 
 @contextmanager
-def eager() -> Iterator[None]:
-    """Compiled code runs as it was written."""
-    compiles = "torch._dynamo" in sys.modules and hasattr(torch.compiler, "set_stance")
-    with torch.compiler.set_stance("force_eager") if compiles else nullcontext():
+def eager(around: Callable[[str, Function, Arguments, Keywords], object]) -> Iterator[None]:
+    """The user's compiled code runs as it was written.
+
+    Operators such as `torch.cond` compile their own functions, to learn which tensors those
+    close over. Without that their gradients are wrong, so they still may. Each such call
+    goes to `around`, under the operator's name.
+    """
+    if "torch._dynamo" not in sys.modules or not has_compiler("set_stance"):
+        yield
+        return
+    compile_function: Function = torch.compile
+
+    def compile_for_caller(*args: object, **kwargs: object) -> object:
+        compiled = compile_function(*args, **kwargs)
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        if not caller.startswith(SELF_COMPILING):
+            return compiled
+
+        def run(*args: object, **kwargs: object) -> object:
+            with torch.compiler.set_stance("default"):
+                return compiled(*args, **kwargs)
+
+        name = re.sub("^_|_op_wrapper$|_hop_wrapper$", "", getattr(compiled, "__name__", "call"))
+        return lambda *args, **kwargs: around(name, run, args, kwargs)
+
+    with torch.compiler.set_stance("force_eager"), replaced(torch, "compile", compile_for_caller):
         yield

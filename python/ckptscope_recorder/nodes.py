@@ -19,6 +19,12 @@ from .internals import storage_of, version_of
 from .statistics import Statistics, measure
 from .tensors import dtype_name, plain_values
 
+MOVES = frozenset(
+    "getitem setitem updated narrow select split chunk unbind index_put_ index_copy_ index_fill_ "
+    "masked_fill_ masked_scatter_ scatter_ fill_diagonal_".split()
+)
+"""These pick values or put them in place, and compute none."""
+
 
 class Health(IntEnum):
     FINITE = 0
@@ -42,6 +48,8 @@ class Node:
     mask: bool = False
     learned: bool = False
     """It is a parameter, or depends on one."""
+    allocates: bool = False
+    """It gives memory that nothing has written to."""
     scales_loss: bool = False
     """It is a GradScaler's product of its first input and the scale."""
 
@@ -57,6 +65,8 @@ class Result:
     data: bytearray | None = None
     tensor: weakref.ref[Tensor] | None = None
     version: tuple[int, int] = (0, 0)
+    uninitialised: bool = False
+    """Some of it may be what the memory held before, so it has no statistics."""
     holds_lowest: bool = False
     """It holds its type's most negative number, which masks use in place of -Inf."""
 
@@ -79,7 +89,8 @@ def result_of(node: Node, tensor: Tensor) -> Result:
         values = plain_values(tensor)
         if storage_of(values) or values.numel() == 0:
             result.shape, result.dtype = tuple(values.shape), dtype_name(values.dtype)
-            if "empty" not in node.op or node.kind != "operator":
+            result.uninitialised = node.allocates or shows_leftovers(node, values)
+            if not result.uninitialised:
                 result.statistics = measure(values)
                 result.tensor, result.version = weakref.ref(tensor), version_of(tensor)
                 result.holds_lowest = (
@@ -87,6 +98,25 @@ def result_of(node: Node, tensor: Tensor) -> Result:
                     and result.statistics.min == torch.finfo(values.dtype).min
                 )
     return result
+
+
+def health_of(tensor: Tensor) -> Health:
+    with suppress(RuntimeError, TypeError):
+        values = plain_values(tensor)
+        if not values.isfinite().all():
+            return Health.NAN if values.isnan().any() else Health.INFINITE
+    return Health.FINITE
+
+
+def shows_leftovers(node: Node, values: Tensor) -> bool:
+    """Whether a NaN or Inf can only be in the unwritten part of memory that is being filled."""
+    return (
+        node.op in MOVES
+        and any(source.uninitialised for source in node.inputs)
+        and worst(node.inputs) == Health.FINITE
+        and not any(re.search(r"\b(nan|inf)$", text) for text in node.attributes.values())
+        and not values.isfinite().all()
+    )
 
 
 def worst(results: Iterable[Result]) -> Health:

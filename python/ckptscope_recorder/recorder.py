@@ -71,17 +71,15 @@ class Recorder(Follower):
         name = next(filter(None, map(self.graph.weight_names.get, held)), None)
         return (name,) if name else (), self.numbered("optimizer")
 
-    def compute(
-        self, op: str, inputs: list[Result], outputs: Sequence[Tensor], attributes: dict[str, str]
-    ) -> Node:
-        node = super().compute(op, inputs, outputs, attributes)
-        node.scales_loss = op == "mul" and any(
+    def compute(self, node: Node, outputs: Sequence[Tensor]) -> Node:
+        super().compute(node, outputs)
+        node.scales_loss = node.op == "mul" and any(
             frame.f_code.co_filename.endswith("grad_scaler.py") for frame in callers()
         )
         if len(outputs) > 1:  # As when an optimizer updates all parameters in one call.
             faulty = (id(t) for t, r in zip(outputs, node.results, strict=True) if r.health)
             if name := next(filter(None, map(self.graph.weight_names.get, faulty)), None):
-                attributes["faulty_parameter"] = name
+                node.attributes["faulty_parameter"] = name
         return node
 
     def run(self, call: Call) -> object:

@@ -41,12 +41,18 @@ class Attention(nn.Module):
         return self.out(mixed.transpose(1, 2).reshape(batch, length, width))
 
 
+def norm(width):
+    layer = nn.LayerNorm(width)
+    layer.bias = None  # PyTorch 2.0 has no argument for this.
+    return layer
+
+
 class Block(nn.Module):
     def __init__(self, width, heads):
         super().__init__()
-        self.norm1 = nn.LayerNorm(width, bias=False)
+        self.norm1 = norm(width)
         self.attn = Attention(width, heads)
-        self.norm2 = nn.LayerNorm(width, bias=False)
+        self.norm2 = norm(width)
         self.mlp = nn.Sequential(
             nn.Linear(width, 2 * width, bias=False),
             nn.GELU(),
@@ -66,7 +72,7 @@ class Transformer(nn.Module):
         self.padded_from = padded_from
         self.embed = nn.Embedding(vocabulary, width)
         self.blocks = nn.ModuleList(Block(width, heads) for _ in range(depth))
-        self.norm = nn.LayerNorm(width, bias=False)
+        self.norm = norm(width)
         self.head = nn.Linear(width, vocabulary, bias=False)
 
     def forward(self, tokens):

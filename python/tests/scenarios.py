@@ -31,6 +31,15 @@ def scenario(function):
     return function
 
 
+def scenario_if(available):
+    """For what only some releases of PyTorch can do."""
+    return scenario if available else lambda function: function
+
+
+# Half precision, float8 and GradScaler on the CPU.
+HAS_CPU_AMP = torch.__version__ >= "2.3"
+
+
 class Calls(nn.Module):
     """A model whose forward pass is `function(self, x)`."""
 
@@ -255,7 +264,7 @@ def stock_encoder(recording):
     return output, [weight.grad for weight in model.parameters()]
 
 
-@scenario
+@scenario_if(HAS_CPU_AMP)
 def autocast_overflow(recording):
     model = nn.Sequential(nn.Linear(4, 4), nn.Linear(4, 4))
     with recording(model):
@@ -265,7 +274,7 @@ def autocast_overflow(recording):
     return output, [weight.grad for weight in model.parameters()]
 
 
-@scenario
+@scenario_if(HAS_CPU_AMP)
 def scaled_loss(recording):
     model = nn.Linear(4, 4)
     scaler = torch.amp.GradScaler("cpu")
@@ -283,12 +292,12 @@ def half_adam(recording, **options):
     return model.state_dict()
 
 
-@scenario
+@scenario_if(HAS_CPU_AMP)
 def adam_single(recording):
     return half_adam(recording)
 
 
-@scenario
+@scenario_if(HAS_CPU_AMP)
 def adam_foreach(recording):
     return half_adam(recording, foreach=True)
 
@@ -350,12 +359,12 @@ def all_kinds(recording, **options):
         return model(torch.tensor([[1.5, -2.0], [0.0, 3.0], [-0.0, 7.0]]))[:-1]
 
 
-@scenario
+@scenario_if(HAS_CPU_AMP)
 def kinds_stored(recording):
     return all_kinds(recording)
 
 
-@scenario
+@scenario_if(HAS_CPU_AMP)
 def kinds_measured(recording):
     return all_kinds(recording, budget_bytes=0)
 
@@ -388,12 +397,147 @@ def checkpointed(recording):
 
 @scenario
 def recurrent(recording):
-    model = Calls(
-        lambda self, x: self.scripted(self.lstm(x)[0]),
-        lstm=nn.LSTM(4, 4),
-        scripted=torch.jit.script(nn.Linear(4, 2)),
-    )
+    model = Calls(lambda self, x: self.lstm(x)[0], lstm=nn.LSTM(4, 4))
     return train(recording, model, torch.randn(3, 2, 4))
+
+
+@scenario_if(hasattr(torch.jit, "script"))
+def scripted(recording):
+    return train(recording, nn.Sequential(torch.jit.script(nn.Linear(4, 2))), torch.randn(3, 4))
+
+
+@scenario_if(torch.__version__ >= "2.6")
+def conditional(recording):
+    def choose(self, x):
+        x = self.first(x)
+        return torch.cond(x.sum() > 0, lambda y: self.high(y), lambda y: self.low(y), (x,))
+
+    layers = {name: nn.Linear(4, 4) for name in ("first", "high", "low")}
+    return train(recording, Calls(choose, **layers), torch.randn(3, 4))
+
+
+@scenario
+def uninitialised(recording):
+    def fill(self, x):
+        rows = []
+        for allocate in (lambda: x.new(3, 64), lambda: x.new_empty(3, 64)):
+            rows.append(allocate())
+            with torch._C.DisableTorchFunction():  # As the allocator may have left it.
+                rows[-1].numpy()[:] = math.nan
+        rows[0][0] = self.fc(x[0])
+        rows[0][1:] = self.fc(x[1:])
+        for row in range(3):
+            rows[1][row].copy_(x[row])
+        return rows[0] + rows[1]
+
+    return train(recording, Calls(fill, fc=nn.Linear(64, 64)), torch.randn(3, 64))
+
+
+def hooked(recording, attach):
+    model = nn.Sequential(nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 2))
+    attach(model)
+    return train(recording, model, torch.randn(3, 4))
+
+
+def spoil(gradient):
+    return gradient * math.nan
+
+
+@scenario
+def hook_on_result(recording):
+    def attach(_, __, output):
+        output.register_hook(spoil)
+
+    return hooked(recording, lambda model: model[1].register_forward_hook(attach))
+
+
+@scenario
+def hook_on_weight(recording):
+    return hooked(recording, lambda model: model[0].weight.register_hook(spoil))
+
+
+@scenario
+def hook_on_module(recording):
+    def hook(_, gradients, __):
+        return tuple(map(spoil, gradients))
+
+    return hooked(recording, lambda model: model[1].register_full_backward_hook(hook))
+
+
+@scenario_if(torch.__version__ >= "2.1")
+def hook_after_sum(recording):
+    def hook(weight):
+        weight.grad = spoil(weight.grad)
+
+    return hooked(recording, lambda m: m[0].weight.register_post_accumulate_grad_hook(hook))
+
+
+@scenario
+def root_of_relu(recording):
+    """The manual's example: the root's infinite slope at zero meets the ReLU's zero."""
+    model = nn.Sequential(nn.Linear(8, 8), nn.ReLU())
+    return train(recording, model, torch.randn(4, 8), lambda y: y.sqrt().sum())
+
+
+@scenario
+def masked_loss(recording):
+    def loss_of(output):
+        scores = output.masked_fill(torch.tensor([True, False]), -math.inf)
+        return functional.cross_entropy(scores, torch.zeros(3, dtype=torch.long))
+
+    return train(recording, nn.Linear(4, 2), torch.randn(3, 4), loss_of)
+
+
+@scenario
+def masked_choice(recording):
+    def loss_of(output):
+        scores = output.masked_fill(torch.tensor([True, False]), -math.inf)
+        return -scores.log_softmax(-1)[:, 0].mean()
+
+    return train(recording, nn.Linear(4, 2), torch.randn(3, 4), loss_of)
+
+
+@scenario
+def infinite_scalar(recording):
+    def nearest(self, x):
+        return torch.where(x > -0.5, self.fc(x), self.far).amin(-1)
+
+    model = Calls(nearest, fc=nn.Linear(8, 8))
+    model.register_buffer("far", torch.tensor(math.inf))
+    return train(recording, model, torch.randn(3, 8))
+
+
+def scaled_loop(recording, loss_at, steps=6, **options):
+    model = nn.Sequential(nn.Linear(8, 8), nn.ReLU(), nn.Linear(8, 2))
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
+    scaler = torch.amp.GradScaler("cpu", **options)
+    with recording(model):
+        for step in range(steps):
+            optimizer.zero_grad()
+            with torch.autocast("cpu", torch.float16):
+                output = model(torch.randn(4, 8))
+            scaler.scale(loss_at(step, output.float())).backward()
+            scaler.unscale_(optimizer)
+            nn.utils.clip_grad_norm_(model.parameters(), 1)
+            scaler.step(optimizer)
+            scaler.update()
+    assert scaler.get_scale() < 65536
+    return model.state_dict()
+
+
+@scenario_if(HAS_CPU_AMP)
+def scaler_healthy(recording):
+    return scaled_loop(recording, lambda _, y: (y - 10).square().mean())
+
+
+@scenario_if(HAS_CPU_AMP)
+def scaler_then_log(recording):
+    return scaled_loop(recording, lambda step, y: (y - 10 if step < 5 else y.log()).square().mean())
+
+
+@scenario_if(HAS_CPU_AMP)
+def scaler_never_steps(recording):
+    return scaled_loop(recording, lambda _, y: root_of_zero(y), init_scale=8.0)
 
 
 @scenario
@@ -437,7 +581,7 @@ def lowest_masks(recording):
         return model(torch.randn(4, 4))
 
 
-@scenario
+@scenario_if(torch.__version__ >= "2.6")
 def compiled(recording):
     return train(recording, torch.compile(Cnn(), backend="eager"), images())
 

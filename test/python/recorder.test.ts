@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { unpack } from 'msgpackr';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { COMMAND, inputOf, ROOT } from '../support/fixtures';
 import { hasModules, python } from './python';
 
@@ -29,6 +29,7 @@ function read(path) {
     node,
     text: () =>
       spawnSync(process.execPath, [COMMAND, 'report', '--text', path], { encoding: 'utf8' }).stdout,
+    severity: report.verdict.severity,
     paths: nodes.map((each) => each.path),
     remaining: pathsOf(file.remaining_nodes).filter((name) => name !== 'output'),
     faults: report.findings
@@ -60,6 +61,18 @@ function expectExample(path) {
 describe('stored recordings', () => {
   test('the example shows a NaN, a failure and what remained', () => expectExample(EXAMPLE));
 
+  test.each([
+    ['recording-inf-dies-out', 'pass', 'note', []],
+    ['recording-masked-loss', 'policy', 'error', ['non-finite-origin masked_fill']],
+    ['recording-scaler-healthy', 'loop', 'note', []],
+    ['recording-scaler-then-log', 'loop', 'error', ['non-finite-origin log']],
+  ])(
+    '%s, from the first release, is judged by what reached the loss',
+    (name, file, severity, faults) => {
+      expect(read(join(inputOf(name), `${file}.msgpack`))).toMatchObject({ severity, faults });
+    },
+  );
+
   test('version 1 opens', () => {
     const old = read(join(inputOf('recording-v1'), 'crash.msgpack'));
     expect(old.file.recording.version).toBe(1);
@@ -79,8 +92,13 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
     let folder;
     let outcomes;
     let logged;
-    const recorded = (name) => read(join(folder, `${name}.msgpack`));
+    let context;
+    function recorded(name) {
+      context.skip(!(name in outcomes), 'This release of PyTorch cannot run the scenario.');
+      return read(join(folder, `${name}.msgpack`));
+    }
 
+    beforeEach((current) => void (context = current));
     beforeAll(() => {
       folder = mkdtempSync(join(tmpdir(), 'ckptscope-recorder-'));
       const { status, stdout, stderr } = python('python/tests/scenarios.py', folder);
@@ -129,6 +147,11 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
       ['recurrent', 'backward.lstm.weight_hh_l0.grad'],
       ['gradient_penalty', 'backward.input.grad'],
       ['compiled', 'stem.0'],
+      ['scripted', '0'],
+      ['conditional', 'cond'],
+      ['uninitialised', 'new'],
+      ['root_of_relu', 'backward.sqrt_backward'],
+      ['scaler_healthy', 'amp_update_scale_'],
       ['lazy', '1.batch_norm'],
       ['caught', 'matmul'],
     ])('finds nothing wrong in %s, and has %s', (name, path) => {
@@ -168,6 +191,13 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
       ['transformer_nan_gradient', 'non-finite-origin backward.sqrt_backward'],
       ['saturated_softmax', 'non-finite-origin log'],
       ['in_place', 'non-finite-origin log_'],
+      ['masked_loss', 'non-finite-origin masked_fill'],
+      ['masked_choice', 'non-finite-origin masked_fill'],
+      ['scaler_then_log', 'non-finite-origin log'],
+      ['hook_on_result', 'non-finite-origin backward.1.hook'],
+      ['hook_on_module', 'non-finite-origin backward.1.hook'],
+      ['hook_on_weight', 'non-finite-origin backward.0.weight.hook'],
+      ['hook_after_sum', 'non-finite-origin backward.0.weight.hook'],
     ])('finds the one origin in %s', (name, fault) => {
       expect(recorded(name).faults).toEqual([fault]);
     });
@@ -200,11 +230,34 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
     });
 
     test('says so where what remained is unknown', () => {
-      const { resume, text } = recorded('untraced');
+      const { resume, text } = recorded('interrupted');
       expect(resume).toMatchObject({ status: 'unknown', openEnded: true, unneededBytes: 0 });
       expect(text()).toContain('What remained to run is not known');
-      for (const name of ['cnn_shape_error', 'backward_error'])
-        expect(recorded(name).resume).toMatchObject({ status: 'resumable', openEnded: false });
+      expect(recorded('backward_error').resume).toMatchObject({
+        status: 'resumable',
+        openEnded: false,
+      });
+    });
+
+    test('a pass that failed on a shape cannot resume', () => {
+      for (const name of ['cnn_shape_error', 'transformer_shape_error', 'transformer_view_error'])
+        expect(recorded(name).resume).toMatchObject({
+          status: 'blocked',
+          misfit: expect.any(Number),
+        });
+    });
+
+    test('blames a NaN gradient that makes a GradScaler skip every step', () => {
+      expect(recorded('scaler_never_steps').faults[0]).toBe(
+        'non-finite-origin backward.sqrt_backward',
+      );
+    });
+
+    test('says of unwritten memory what it is', () => {
+      const { tensor } = recorded('uninitialised');
+      for (const name of ['new', 'new_empty', 'setitem'])
+        expect(tensor(name).unreadable).toContain('not yet been written');
+      expect(tensor('setitem_1').nan).toBe(0);
     });
 
     test('follows a NaN through a view and into the gradients', () => {

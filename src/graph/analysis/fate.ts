@@ -14,9 +14,11 @@ export type Fate = 'harms' | 'stays' | number;
 
 /** Their results are finite whatever they read, so they clean nothing. */
 const GLANCING_OP = /is_?(nan|inf|finite)|_?like$|^new_/i;
-/** These drop values on purpose. Any other that absorbs one, as `rsqrt` does an overflow, hides a fault. */
+/** These drop values on purpose. Any other that loses a NaN hides a fault. */
 const CLEANING_OP =
-  /^nan|where|masked_|index|[gs]etitem|gather|select|slice|narrow|clamp|clip|compress|^f(min|max)$/i;
+  /^nan|where|masked_|index|[gs]etitem|gather|select|slice|narrow|clamp|clip|compress|^f(min|max)$|^hook$|^(relu6?|threshold|hardtanh)_backward$/i;
+/** An overflow that ends in these has turned a whole row into zeros. */
+const NORMALISING_OP = /^r?sqrt|norm/i;
 const isReal = (dtype = ''): boolean => /^(b?f|c)\d/.test(dtype);
 
 export const gravityOf = (fate: Fate | undefined): number =>
@@ -27,13 +29,28 @@ export function fatesOf(
   checkpoint: Checkpoint,
   graph: Graph,
   spots: ReadonlyMap<number, Spot>,
-  isFaulty: (name: string) => boolean,
-  isKnown: (name: string) => boolean,
+  overflows: ReadonlyMap<number, number>,
+  { isFaulty, isKnown }: Record<'isFaulty' | 'isKnown', (name: string) => boolean>,
 ): Map<number, Fate> {
-  const { outgoing, to } = topologyOf(graph);
+  const { incoming, outgoing, from, to } = topologyOf(graph);
   const fates = new Map<number, Fate>();
 
-  function fateAt(reader: number): Fate | undefined {
+  /** The scaler skips the step, unless its check was passed by. */
+  function fateOfOverflow({ node }: Spot, check: number): Fate {
+    const { op, scope } = graph.nodes[node]!;
+    const updatesWeight =
+      /^optimizer(_\d+)?$/.test(scope[0] ?? '') ||
+      (op.endsWith('_') &&
+        edgesAt(incoming, node).some((edge) => graph.nodes[from[edge]!]!.kind === 'weight'));
+    const goesOn = edgesAt(outgoing, node).some((edge) => {
+      const { kind, op: next } = graph.nodes[to[edge]!]!;
+      const isPassedOn = overflows.has(to[edge]!) && fates.get(to[edge]!) === 'harms';
+      return isPassedOn || kind === 'output' || next === 'backward';
+    });
+    return updatesWeight || goesOn ? 'harms' : check;
+  }
+
+  function fateAt(reader: number, spot: Spot): Fate | undefined {
     const { kind, op, results } = graph.nodes[reader]!;
     const state = checkpoint.execution?.states[reader] ?? 'completed';
     // A recording's `backward` reads the loss.
@@ -42,11 +59,19 @@ export function fatesOf(
     if (spots.get(reader)?.mask === false) return fates.get(reader) ?? 'harms';
     const givesReals = results.some((name) => isReal(tensorNamed(checkpoint, name)?.dtype));
     if (!givesReals || GLANCING_OP.test(op)) return undefined;
-    return CLEANING_OP.test(op) ? reader : 'harms';
+    if (CLEANING_OP.test(op)) return reader;
+    const normalises = [op, graph.nodes[spot.node]!.op].some((it) => NORMALISING_OP.test(it));
+    const isBackward = op.endsWith('_backward');
+    return spot.statistics.nan > 0 || (normalises && !isBackward) ? 'harms' : reader;
   }
 
   for (const spot of [...spots.values()].reverse()) {
     if (spot.mask) continue;
+    const check = overflows.get(spot.node);
+    if (check !== undefined || spot.leaks) {
+      fates.set(spot.node, check === undefined ? 'harms' : fateOfOverflow(spot, check));
+      continue;
+    }
     const { kind, op, results } = graph.nodes[spot.node]!;
     const ends: Fate[] = [];
     if (kind === 'output' || op === 'grad') ends.push('harms');
@@ -54,7 +79,7 @@ export function fatesOf(
     const unread = new Set(results.filter(isFaulty));
     for (const edge of edgesAt(outgoing, spot.node)) {
       const carried = carriedBy(graph, edge).filter(isFaulty);
-      const fate = carried.length > 0 ? fateAt(to[edge]!) : undefined;
+      const fate = carried.length > 0 ? fateAt(to[edge]!, spot) : undefined;
       if (fate === undefined) continue;
       ends.push(fate);
       for (const name of carried) unread.delete(name);

@@ -238,6 +238,8 @@ describe('resuming', () => {
     expect(resume).toEqual({
       status: 'resumable',
       openEnded: false,
+      misfit: null,
+      start: 1,
       ready: [3],
       needed: [{ node: 1, tensor: 't1' }],
       missing: [{ node: 2, tensor: null }],

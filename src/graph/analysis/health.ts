@@ -1,20 +1,17 @@
 // Where in a graph the values are not finite, which of those are only masks, and where the rest began.
 import { tensorNamed, type Checkpoint } from '../../model/checkpoint';
 import type { Graph } from '../../model/graph';
-import {
-  nonFiniteCount,
-  statisticsOf,
-  type Measurements,
-  type Statistics,
-} from '../../model/measurements';
+import { nonFiniteCount, statisticsOf, type Measurements } from '../../model/measurements';
 import { hasValues } from '../../model/tensor';
 import { edgesAt } from './adjacency';
 import { fatesOf, gravityOf, type Fate } from './fate';
+import { overflowsOf } from './loss-scaling';
+import { isNegativeOnly, looksLikeMask, makesMask, reachingLoss, SOFTMAX_OP } from './masks';
 import { whenMeasured } from './memo';
 import type { Blemish, Measured, Spot } from './spot';
 import { carriedBy, isGiven, topologyOf } from './topology';
 
-export type { Spot };
+export { SOFTMAX_OP, type Spot };
 
 export interface Health {
   /** By node, in running order. */
@@ -25,34 +22,10 @@ export interface Health {
   readonly fates: ReadonlyMap<number, Fate>;
   /** Names of the tensors whose NaN or Inf dies out, each with a node at which it does. */
   readonly stops: ReadonlyMap<string, number>;
+  /** The spots that come from a GradScaler's routine overflow, and so are dropped with its step. */
+  readonly skipped: ReadonlySet<number>;
   /** Whether the scan has yet to reach some of the checkpoint's tensors. */
   readonly pending: boolean;
-}
-
-const MASKING_OP = /mask|where|tri[lu]|full|fill|constant|scalar_?tensor|pad/i;
-const MASK_NAME = /mask|causal|attn_bias/i;
-const PRODUCT_OP = /mm$|matmul|linear|conv|einsum/i;
-export const SOFTMAX_OP = /softmax|logsumexp|attention/i;
-
-const isNegativeOnly = ({ nan, posInf, negInf }: Statistics): boolean =>
-  negInf > 0 && nan + posInf === 0;
-
-const looksLikeMask = ({ tensor, statistics }: Measured): boolean =>
-  isNegativeOnly(statistics) &&
-  ((statistics.min === 0 && statistics.max === 0) ||
-    MASK_NAME.test(tensor.name) ||
-    tensor.shape.every((size) => size === 1));
-
-function meansToMask(graph: Graph, node: number, result: Measured): boolean {
-  const { op, name } = graph.nodes[node]!;
-  if (MASKING_OP.test(op) || MASK_NAME.test(name)) return true;
-  const { outgoing, to } = topologyOf(graph);
-  const feedsSoftmax = edgesAt(outgoing, node).some((edge) =>
-    SOFTMAX_OP.test(graph.nodes[to[edge]!]!.op),
-  );
-  if (feedsSoftmax && !PRODUCT_OP.test(op)) return true;
-  // What an operator computed, such as the logarithm of zeros and ones, only looks like a mask.
-  return isGiven(graph, node) && looksLikeMask(result);
 }
 
 function examine(checkpoint: Checkpoint, measurements: Measurements): Health {
@@ -60,7 +33,8 @@ function examine(checkpoint: Checkpoint, measurements: Measurements): Health {
   const spots = new Map<number, Spot>();
   const masks = new Set<string>();
   const stops = new Map<string, number>();
-  const blank = { spots, masks, stops, fates: new Map<number, Fate>(), pending: false };
+  const skipped = new Set<number>();
+  const blank = { spots, masks, stops, skipped, fates: new Map<number, Fate>(), pending: false };
   if (!graph) return blank;
 
   const faulty = new Map<string, Measured>();
@@ -85,7 +59,9 @@ function examine(checkpoint: Checkpoint, measurements: Measurements): Health {
   const suspects = new Map<number, number>();
   const masked = new Set<number>();
   for (const node of order) {
-    const { results, weights = [], mask: declared } = graph.nodes[node]!;
+    const { op, results, weights = [], mask: declared } = graph.nodes[node]!;
+    for (const weight of weights.flatMap((name) => faulty.get(name) ?? []))
+      if (looksLikeMask(weight, [op])) masks.add(weight.tensor.name);
     const own = results.flatMap((name) => faulty.get(name) ?? []);
     if (own.length === 0 && results.some(isKnown)) continue;
 
@@ -96,7 +72,6 @@ function examine(checkpoint: Checkpoint, measurements: Measurements): Health {
     function read(name: string | undefined, source?: number): void {
       const input = name === undefined ? undefined : faulty.get(name);
       if (input) {
-        if (source === undefined && looksLikeMask(input)) masks.add(input.tensor.name);
         inputs.push({ ...input, node: source });
         readsMask ||= masks.has(input.tensor.name);
       } else if (name !== undefined && waiting.has(name)) gap = 'pending';
@@ -117,19 +92,29 @@ function examine(checkpoint: Checkpoint, measurements: Measurements): Health {
     if (!result) {
       const cause = fault?.node ?? suspect;
       if (cause !== undefined) suspects.set(node, cause);
-      else if (readsMask && !SOFTMAX_OP.test(graph.nodes[node]!.op)) masked.add(node);
+      else if (readsMask && !SOFTMAX_OP.test(op)) masked.add(node);
       continue;
     }
     const mask =
-      own.every(({ statistics }) => isNegativeOnly(statistics)) &&
-      (declared === true ||
-        (!fault && suspect === undefined && (readsMask || meansToMask(graph, node, result))));
+      (declared === true && own.every(({ statistics }) => isNegativeOnly(statistics))) ||
+      (!fault &&
+        suspect === undefined &&
+        own.every((it) => it.statistics.nan === 0 && makesMask(graph, node, it, readsMask)));
     if (mask) for (const { tensor } of own) masks.add(tensor.name);
     spots.set(node, { ...result, node, mask, inputs, gap, suspect });
   }
-  const fates = fatesOf(checkpoint, graph, spots, (name) => faulty.has(name), isKnown);
+  for (const node of reachingLoss(graph, spots)) {
+    const spot = spots.get(node);
+    if (!spot?.mask) continue;
+    spots.set(node, { ...spot, mask: false, leaks: true });
+    for (const name of graph.nodes[node]!.results) masks.delete(name);
+  }
+  const overflows = overflowsOf(checkpoint, graph, measurements, spots);
+  const isFaulty = (name: string): boolean => faulty.has(name);
+  const fates = fatesOf(checkpoint, graph, spots, overflows, { isFaulty, isKnown });
   for (const [node, fate] of fates) {
     if (typeof fate !== 'number') continue;
+    if (overflows.has(node)) skipped.add(node);
     for (const name of graph.nodes[node]!.results) if (faulty.has(name)) stops.set(name, fate);
   }
   return { ...health, fates };

@@ -1,5 +1,5 @@
 import { tensorNamed, type Checkpoint } from '../../model/checkpoint';
-import type { Execution, Graph } from '../../model/graph';
+import { errorLineOf, type Execution, type Graph } from '../../model/graph';
 import { nonFiniteCount, statisticsOf, type Measurements } from '../../model/measurements';
 import { byteSizeOf, hasValues, type Tensor } from '../../model/tensor';
 import { degreeAt, edgesAt } from './adjacency';
@@ -15,10 +15,14 @@ export interface Need {
 
 /** Plain data, which the report holds as it is. Lists of nodes are in running order. */
 export interface Resume {
-  /** `blocked`: a missing or non-finite value is one that no node can make again. */
+  /** `blocked`: a missing or non-finite value is one that no node can make again, or see `misfit`. */
   readonly status: 'finished' | 'resumable' | 'blocked' | 'unknown';
   /** The graph ends before the computation would have, so the lists cover only a part of the rest. */
   readonly openEnded: boolean;
+  /** A node that failed on the shapes or types of its inputs, and so would fail again. */
+  readonly misfit: number | null;
+  /** The last completed node that the first to run would read. Null where it runs from the start. */
+  readonly start: number | null;
   /** Nodes yet to complete that wait for no other. */
   readonly ready: readonly number[];
   /** The sound stored values that the rest of the computation reads. */
@@ -159,6 +163,30 @@ function isOpenEnded({ nodes }: Graph, { states }: Execution): boolean {
   );
 }
 
+const MISFIT_ERROR =
+  /shape|\bsizes?\b|\bdim(ension)?s?\b|channels|broadcast|dtype|scalar type|\b\dD\b/i;
+
+function misfitOf({ nodes }: Graph, { states }: Execution): number | null {
+  const node = nodes.findIndex((each, at) => {
+    const line = states[at] === 'failed' ? (errorLineOf(each) ?? '') : '';
+    return MISFIT_ERROR.test(line) && !/memory/i.test(line);
+  });
+  return node < 0 ? null : node;
+}
+
+function startOf(graph: Graph, execution: Execution, first: number | undefined): number | null {
+  const { incoming, from, places } = topologyOf(graph);
+  const sources = Array.from(
+    first === undefined ? [] : edgesAt(incoming, first),
+    (it) => from[it]!,
+  );
+  return (
+    sources
+      .filter((node) => isDone(graph, execution, node) && graph.nodes[node]!.kind !== 'weight')
+      .sort((a, b) => places[b]! - places[a]!)[0] ?? null
+  );
+}
+
 function plan(checkpoint: Checkpoint, measurements: Measurements): Resume | null {
   const { graph, execution } = checkpoint;
   if (!graph || !execution) return null;
@@ -186,9 +214,13 @@ function plan(checkpoint: Checkpoint, measurements: Measurements): Resume | null
     awaitedBy(graph, execution, node) === undefined;
   const openEnded = isOpenEnded(graph, execution);
   const unblocked = openEnded ? 'unknown' : 'resumable';
+  const misfit = misfitOf(graph, execution);
+  const isBlocked = blockers.length > 0 || misfit !== null;
   return {
-    status: running.length === 0 ? 'finished' : blockers.length > 0 ? 'blocked' : unblocked,
+    status: running.length === 0 ? 'finished' : isBlocked ? 'blocked' : unblocked,
     openEnded,
+    misfit,
+    start: startOf(graph, execution, running[0]),
     ready: running.filter(isReady),
     ...needs,
     rerun: running.filter((node) => isDone(graph, execution, node)),

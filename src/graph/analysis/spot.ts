@@ -15,6 +15,8 @@ export interface Blemish extends Measured {
 export interface Spot extends Blemish {
   readonly node: number;
   readonly mask: boolean;
+  /** It was meant as a mask, but its infinity reaches the loss. */
+  readonly leaks?: boolean;
   /** Its stored inputs that are not finite. */
   readonly inputs: readonly Blemish[];
   /** `unstored`: an input's values are unknown for good. `pending`: until the scan reaches them. */

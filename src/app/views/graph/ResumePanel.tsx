@@ -16,6 +16,13 @@ const SUMMARIES: Record<Resume['status'], string> = {
   unknown: 'What remained to run is not known, so more may be needed than is listed here.',
 };
 
+function summaryOf({ status, misfit, nonFinite }: Resume): string {
+  if (misfit !== null) return 'It cannot resume: the failed node would get the same inputs again.';
+  if (status === 'resumable' && nonFinite.length > 0)
+    return 'It can resume from this checkpoint only once the cause of the non-finite values is mended.';
+  return SUMMARIES[status];
+}
+
 export function ResumePanel({ look, resume }: { look: Look; resume: Resume }): ReactNode {
   const [paint, setPaint] = useParam(PAINT);
   const lists: [string, readonly (Need | number)[]][] = [
@@ -33,11 +40,7 @@ export function ResumePanel({ look, resume }: { look: Look; resume: Resume }): R
   );
   return (
     <Section title="Resuming" aside={toggle}>
-      <Hint>
-        {resume.status === 'resumable' && resume.nonFinite.length > 0
-          ? 'It can resume from this checkpoint only once the cause of the non-finite values is mended.'
-          : SUMMARIES[resume.status]}
-      </Hint>
+      <Hint>{summaryOf(resume)}</Hint>
       <div>
         {lists.map(
           ([title, items]) =>

@@ -12,6 +12,7 @@ import { fxGraph } from './fx-graph';
 import { recordType } from './record-type';
 import { recordedNode, recording, unstoredTensor } from './recording';
 import { rawTensor, tensorNotes, TensorState } from './tensor-state';
+import { uninitialisedIn } from './uninitialised';
 
 const FIELDS = {
   graph: fxGraph,
@@ -122,12 +123,15 @@ export const RECORDING = recordType(
   ({ recording: { nodes: entries, ...about }, ...record }, store) => {
     const { graph } = record.graph;
     const tensors = storedTensors(record, store);
+    const unset = uninitialisedIn(graph, entries);
     const nodes = graph.nodes.map((node, index) => {
       const entry = entries[index];
       if (!entry) throw new Mismatch(`describes ${entries.length} of ${graph.nodes.length} nodes`);
       const results = entry.results.map((result) => {
         const name = (isSource(node) ? inputName : resultName)(result.key);
-        if (!tensors.has(name)) tensors.set(name, unstoredTensor(name, result, about.budget_bytes));
+        const isUnset = unset.has(result.key);
+        if (isUnset || !tensors.has(name))
+          tensors.set(name, unstoredTensor(name, result, about.budget_bytes, isUnset));
         return name;
       });
       return { ...recordedNode(node, entry), results };

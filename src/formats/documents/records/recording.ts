@@ -68,18 +68,21 @@ export function recordedNode(node: GraphNode, entry: ReturnType<typeof RecordedN
   return { ...node, name, scope, attributes, error: error ?? undefined, mask, recorded: true };
 }
 
-/** A result past the budget: measured, but not stored. */
+/** A result whose values the file does not hold, or which mean nothing. */
 export function unstoredTensor(
   name: string,
-  result: ReturnType<typeof Result>,
+  { dtype, shape, statistics: measured }: ReturnType<typeof Result>,
   budgetBytes: Exact,
+  isUninitialised: boolean,
 ): TensorDraft {
-  const reason = `The recorder measured it but kept no values: they were past its budget of ${formatBytes(budgetBytes)}.`;
+  let reason = `The recorder measured it but kept no values: they were past its budget of ${formatBytes(budgetBytes)}.`;
+  if (isUninitialised) reason = 'It is memory that had not yet been written, or only in part.';
+  else if (!measured) reason = 'The recorder could not read its values.';
   return {
     name,
-    dtype: result.dtype.toLowerCase(),
-    shape: checkedShape(result.shape, name),
+    dtype: dtype.toLowerCase(),
+    shape: checkedShape(shape, name),
     values: { kind: 'absent', reason },
-    statistics: result.statistics ?? undefined,
+    statistics: (isUninitialised ? null : measured) ?? undefined,
   };
 }
