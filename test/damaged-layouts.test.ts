@@ -74,7 +74,7 @@ describe('Keras', () => {
   });
 });
 
-test.each(['torch-state-dict', 'torch-legacy', 'numpy-c-order', 'keras-model'])(
+test.each(['safetensors-cnn', 'torch-state-dict', 'torch-legacy', 'numpy-c-order', 'keras-model'])(
   '%s, decoded as text and saved again, is named as that',
   async (name) => {
     const { errors } = await spoiled(name, /./, (bytes) => Buffer.from(bytes.toString('utf8')));

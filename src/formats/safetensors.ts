@@ -1,5 +1,6 @@
 import { textOf, uint64At, viewOf } from '../bytes/view';
 import { jsonExtent } from '../encodings/json-extent';
+import type { Problem } from '../model/checkpoint';
 import type { Detail } from '../model/detail';
 import { bytesFor, isDType } from '../model/dtypes';
 import { ScopeError } from '../model/errors';
@@ -59,6 +60,12 @@ function describe(name: string, entry: Entry, origin: Origin, dataStart: number)
   return { name, dtype, shape, values };
 }
 
+/** The library refuses such a file, and a download that was resumed wrongly has its values shifted. */
+function extraBytes(file: string, count: number): Problem[] {
+  const message = `${file} is ${plural(count, 'byte')} longer than its header says. The safetensors library refuses such a file, and if a download was resumed at the wrong place, its values have shifted. Download or save it again.`;
+  return count > 0 ? [{ kind: 'extra-bytes', message }] : [];
+}
+
 export const open: Opener = async (source, { path, signal }) => {
   const headerBytes = uint64At(viewOf(await source.read(0, 8, signal)), 0);
   const dataStart = 8 + headerBytes;
@@ -87,7 +94,10 @@ export const open: Opener = async (source, { path, signal }) => {
     ]),
   );
   const [file, missingBytes] = [nameOf(path), dataStart + dataBytes - source.size];
-  const problems = truncations(tensors, file, missingBytes);
+  const problems = [
+    ...truncations(tensors, file, missingBytes),
+    ...extraBytes(file, -missingBytes),
+  ];
   const progress = await progressFrom(details, tensors, signal);
   return { format: 'safetensors', checkpoints: [{ tensors, details, problems, ...progress }] };
 };
