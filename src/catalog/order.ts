@@ -1,16 +1,54 @@
 // The order of a checkpoint's tensors: that of the model, as far as it can be told.
-import { sort } from 'd3';
 import type { Tensor } from '../model/tensor';
 import { naturalOrder } from '../model/wording';
 import type { CheckpointDraft } from '../formats/format';
+import { recognise } from './architecture/architecture';
+import { moduleTree, type Module } from './architecture/modules';
 
-const EMBEDDING = /^(\w+\.){0,2}(wte|wpe|token_embd|embed_tokens|(tok_|word_)?embeddings?)\./;
-const HEAD = /^(lm_head|head|classifier|output)\./;
+/** Where modules stand among their siblings, in the order of the list. `0` stands for all others. */
+const PLACES = [
+  /^(wte|token_embd|embed_tokens|(tok_|word_)embeddings?|shared|stem|conv_stem)$/,
+  /emb|^(wpe|cls_token)$/,
+  /^encoder$/,
+  /^(self_?)?att(n|ention)/,
+  /^(q|query|wq|q_\w+)$/,
+  /^(k|key|wk|k_\w+)$/,
+  /^(v|value|wv|v_\w+)$/,
+  0,
+  /^decoder$/,
+  /^(mlp|ffn|feed_forward|fc\d?)$/,
+  /^(final_\w*norm|ln_f|norm_f|(output|layer)_?norm)$/,
+  /^pooler$/,
+  /^(lm_head|heads?|classifier|output|score|cls)$/,
+] as const;
 
-/** By name, but for the embeddings and the head, which the alphabet puts at the wrong ends. */
+function placeOf(key: string): number {
+  const place = PLACES.findIndex((pattern) => pattern !== 0 && pattern.test(key));
+  return place < 0 ? PLACES.indexOf(0) : place;
+}
+
+/** `bn1` follows `conv1`. */
+const sortKey = (key: string): string => key.replace(/^bn(\d+)$/, 'conv$1_bn');
+
+function collect({ tensor, children }: Module, found: Tensor[]): Tensor[] {
+  if (tensor) found.push(tensor);
+  const keyed = [...children].map(([key, child]) => ({
+    key: sortKey(key),
+    place: placeOf(key),
+    child,
+  }));
+  keyed.sort((a, b) => a.place - b.place || naturalOrder(a.key, b.key));
+  for (const { child } of keyed) collect(child, found);
+  return found;
+}
+
+/** As the data flows in a known family, and else by the usual places of modules, then by name. */
 export function inLikelyOrder(tensors: Iterable<Tensor>): Tensor[] {
-  const byName = [...tensors].sort((a, b) => naturalOrder(a.name, b.name));
-  return sort(byName, ({ name }) => (EMBEDDING.test(name) ? 0 : HEAD.test(name) ? 2 : 1));
+  const byName = collect(moduleTree(tensors), []);
+  // Whether a NeoX is parallel makes no difference to its order.
+  const { partOf } = recognise(byName, { parallel: true });
+  const flowing = partOf.keys();
+  return byName.map((tensor) => (partOf.has(tensor) ? flowing.next().value! : tensor));
 }
 
 const NUMBERS = /(\d+)/;

@@ -47,11 +47,15 @@ export interface GraphEdge {
   readonly shape?: SymbolicShape;
   /** The stored result that it carries, where `from` has several. */
   readonly tensor?: string;
+  /** No data is known to pass: it only keeps modules in order, and is not drawn. */
+  readonly isOrder?: boolean;
 }
 
 export interface Graph {
   readonly nodes: readonly GraphNode[];
   readonly edges: readonly GraphEdge[];
+  /** No file stores it. It is a known family's flow, or only the modules in their order. */
+  readonly derived?: 'flow' | 'modules';
 }
 
 export interface Execution {

@@ -5,6 +5,13 @@ import { Badge } from './panels';
 
 export type Health = 'nan' | 'unreadable' | 'infinite' | 'fine';
 
+export const HEALTH_WORDS: Record<Health, string> = {
+  nan: 'NaN',
+  infinite: 'Inf',
+  unreadable: 'unreadable',
+  fine: '',
+};
+
 /** The worst that is known of any of the tensors. */
 export function healthOf(tensors: readonly Tensor[], measurements: Measurements): Health {
   let health: Health = 'fine';

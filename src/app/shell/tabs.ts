@@ -26,9 +26,9 @@ export function chooseTab(
   catalog: Catalog,
 ): Tab | undefined {
   const tabs = availableTabs(selection, catalog);
+  // A graph that is only drawn from names tells less than the changes or the model's card.
+  const telling = MOST_TELLING_FIRST.filter((it) => it !== 'graph' || selection?.checkpoint.graph);
   return (
-    [id, ...MOST_TELLING_FIRST].flatMap(
-      (wanted) => tabs.find((tab) => tab.id === wanted) ?? [],
-    )[0] ?? tabs[0]
+    [id, ...telling].flatMap((wanted) => tabs.find((tab) => tab.id === wanted) ?? [])[0] ?? tabs[0]
   );
 }

@@ -213,7 +213,7 @@ export const DECODERS: readonly Family[] = [
         'attention: Attention',
         'o: Linear attention.dense|attn_output',
         {
-          when: ({ type, parallel }) => (type === undefined ? undefined : (parallel ?? true)),
+          when: ({ type, parallel }) => parallel ?? (type === undefined ? undefined : true),
           flow: [
             'mlp_norm: Norm post_attention_layernorm|ffn_norm < in',
             ...NEOX_MLP,

@@ -90,6 +90,7 @@ export const flatten = memoised((graph: Graph): FlatGraph => {
   return {
     nodes,
     edges,
+    derived: graph.derived,
     ownNodes: graph.nodes.length,
     outline,
     adjacency: adjacencyIn(outline),

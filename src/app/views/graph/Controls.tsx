@@ -19,6 +19,11 @@ export function Controls({ look, camera }: { look: Look; camera: Camera }): Reac
   const label = focus && nodeLabel(look.flat, focus.node);
   return (
     <>
+      {look.flat.derived === 'modules' && !focus && (
+        <p className={styles.remark}>
+          The modules in their order. The edges between them are not known.
+        </p>
+      )}
       {focus && (
         <div className={styles.focus}>
           <span>

@@ -2,7 +2,6 @@ import { useEffect, useMemo, useState, type ReactNode } from 'react';
 import type { Checkpoint } from '../../../model/checkpoint';
 import type { Graph } from '../../../model/graph';
 import { useParam, writeTexts } from '../../state/params';
-import { NODE } from '../../state/selection';
 import { useSnapshot } from '../../state/session';
 import { useThumbnails } from '../heatmap/loading/thumbnails';
 import { Button } from '../../kit/controls';
@@ -11,11 +10,13 @@ import { Placeholder } from '../../kit/panels';
 import type { Look } from './brush';
 import { colouringOf } from './colouring';
 import styles from './GraphCanvas.module.css';
-import { OPENED, PAINT, PART, UNFOLD } from './params';
+import { OPENED, PART, UNFOLD } from './params';
 import { useShown } from './shown';
 import { Status } from './status';
 import { usePicture, type Picture } from './use-picture';
 import { Viewport } from './Viewport';
+import { useEvidence, usePaint } from './use-evidence';
+import { useNode } from './use-node';
 
 interface Props {
   readonly checkpoint: Checkpoint;
@@ -33,16 +34,17 @@ function Dressed({
   const measurements = useSnapshot((snapshot) => snapshot.measurements);
   const palette = usePalette();
   const thumbnailOf = useThumbnails();
-  const [paint] = useParam(PAINT);
-  const [node] = useParam(NODE);
+  const paint = usePaint(flat);
+  const evidence = useEvidence(paint);
+  const node = useNode(flat);
   const [part] = useParam(PART);
   const status = useMemo(
     () => new Status(checkpoint, measurements, tree),
     [checkpoint, measurements, tree],
   );
   const colouring = useMemo(
-    () => colouringOf(paint, { flat, tree }, status, palette),
-    [paint, flat, tree, status, palette],
+    () => colouringOf(paint, { flat, tree }, status, evidence, palette),
+    [paint, flat, tree, status, evidence, palette],
   );
   const litItems = useMemo(
     () =>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useParam } from '../../state/params';
+import { writeParam } from '../../state/params';
 import { useSelection } from '../../state/selection';
 import { Select } from '../../kit/controls';
 import { MenuItem, Popover } from '../../kit/overlays';
@@ -10,24 +10,41 @@ import styles from './Legend.module.css';
 import { PAINT, type Paint } from './params';
 import { savePng, saveSvg } from './save';
 import { useShown } from './shown';
+import { readersIn, withGraph } from '../../../graph/model-graph';
+import { usePaint } from './use-evidence';
+
+const WEIGHT_PAINTS: [Paint, string][] = [
+  ['change', 'Change'],
+  ['nan', 'NaN and Inf'],
+  ['findings', 'Findings'],
+  ['norm', 'Norm'],
+  ['quantisation', 'Error of quantisation'],
+];
 
 export default function GraphView(): ReactNode {
-  const { checkpoint } = useSelection();
+  const checkpoint = withGraph(useSelection().checkpoint);
+  const graph = checkpoint.graph!;
   const { execution } = checkpoint;
   const { look } = useShown();
-  const [paint, setPaint] = useParam(PAINT);
+  const paint = usePaint(graph);
   const paints: [Paint, string][] = [
-    ['state', execution ? 'State' : 'Operation'],
+    ['state', execution ? 'State' : graph.derived ? 'No colour' : 'Operation'],
     ['magnitude', 'Magnitude'],
     ['size', 'Size'],
   ];
   if (execution || paint === 'resume') paints.push(['resume', 'Resuming']);
+  if (readersIn(graph).size > 0) paints.push(...WEIGHT_PAINTS);
   return (
     <>
       <Toolbar>
         <div className={styles.tools}>
           <Legend execution={execution} look={look} />
-          <Select label="Colour by" value={paint} options={paints} onChange={setPaint} />
+          <Select
+            label="Colour by"
+            value={paint}
+            options={paints}
+            onChange={(chosen) => writeParam(PAINT, chosen)}
+          />
           <Popover label="Save">
             <MenuItem disabled={!look} onClick={() => look && void saveSvg(look)}>
               Save as SVG

@@ -31,8 +31,17 @@ export function GroupPanel({ look, item }: { look: Look; item: number }): ReactN
         <Facts
           rows={[
             ['nodes', formatCount(isWhole ? flat.ownNodes : tree.sizes[item]!)],
-            isWhole && ['edges', formatCount(status.checkpoint.graph!.edges.length)],
+            isWhole && [
+              'edges',
+              flat.derived === 'modules'
+                ? 'not known'
+                : formatCount(
+                    status.checkpoint.graph!.edges.filter(({ isOrder }) => !isOrder).length,
+                  ),
+            ],
             isWhole && inBodies > 0 && ['nodes in subgraphs', formatCount(inBodies)],
+            flat.derived && !isWhole && ['parameters', formatCount(status.parametersIn(item))],
+            status.missing[item]! > 0 && ['missing', formatCount(status.missing[item]!)],
             kind === 'repeat' && ['like blocks', formatCount(times)],
             ...STATES.map(
               (state) =>

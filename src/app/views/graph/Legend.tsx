@@ -79,7 +79,7 @@ export function Legend({ execution, look }: { execution?: Execution; look?: Look
       ))}
       {ramp && (
         <li title="On a logarithmic scale">
-          {ramp.low}
+          {ramp.title} {ramp.low}
           <i
             className={styles.ramp}
             style={{ background: `linear-gradient(to right, ${ramp.colours.join()})` }}

@@ -110,6 +110,20 @@ function Result({ look, index }: Props): ReactNode {
   );
 }
 
+function Weight({ look: { status }, index }: Props): ReactNode {
+  const [selected] = useParam(TENSOR);
+  const own = status.weightsOf(index);
+  const weight = own.find(({ name }) => name === selected) ?? own[0];
+  if (weight) return <ResultPanel title="Weight" tensor={weight} />;
+  return (
+    status.missing[index] === 1 && (
+      <Section title="Missing">
+        <Hint>A model of this family has weights here, and the open files have none.</Hint>
+      </Section>
+    )
+  );
+}
+
 export function NodePanel({ look, index }: Props): ReactNode {
   const { flat, status } = look;
   const { checkpoint, measurements } = status;
@@ -125,9 +139,10 @@ export function NodePanel({ look, index }: Props): ReactNode {
     weights = [],
   } = flat.nodes[index]!;
   const state = status.stateOf(index);
-  const inputs = Array.from(edgesAt(flat.adjacency.incoming, index));
+  const isFlow = (edge: number): boolean => !flat.edges[edge]!.isOrder;
+  const inputs = Array.from(edgesAt(flat.adjacency.incoming, index)).filter(isFlow);
   const readers = Array.from(
-    edgesAt(flat.adjacency.outgoing, index),
+    edgesAt(flat.adjacency.outgoing, index).filter(isFlow),
     (edge) => flat.edges[edge]!.to,
   );
 
@@ -159,7 +174,9 @@ export function NodePanel({ look, index }: Props): ReactNode {
   return (
     <>
       <Section
-        title={index < flat.ownNodes ? `Node ${index}` : 'Node of a subgraph'}
+        title={
+          flat.derived ? 'Node' : index < flat.ownNodes ? `Node ${index}` : 'Node of a subgraph'
+        }
         aside={stateWord}
       >
         <Subject name={op} detail={name} />
@@ -175,7 +192,7 @@ export function NodePanel({ look, index }: Props): ReactNode {
           ]}
         />
       </Section>
-      <Result look={look} index={index} />
+      {flat.derived ? <Weight look={look} index={index} /> : <Result look={look} index={index} />}
       {inputs.length > 0 && (
         <Section title="Inputs">
           <Rows key={index} look={look} items={inputs} rowOf={inputRow} />
@@ -201,7 +218,9 @@ export function NodePanel({ look, index }: Props): ReactNode {
           <DetailTree key={index} entries={[...attributes]} />
         </Section>
       )}
-      {index < flat.ownNodes && <FocusButtons look={look} index={index} />}
+      {index < flat.ownNodes && inputs.length + readers.length > 0 && (
+        <FocusButtons look={look} index={index} />
+      )}
     </>
   );
 }

@@ -13,7 +13,7 @@ import { isFrame } from '../../../graph/layout/scene';
 import { plural } from '../../../model/wording';
 import { mark } from '../../state/marks';
 import { readParam, useParam } from '../../state/params';
-import { NODE, useNodeVisits } from '../../state/selection';
+import { useNodeVisits } from '../../state/selection';
 import { beginFrame, useSize } from '../../kit/canvas';
 import type { Look } from './brush';
 import { viewOf } from './camera';
@@ -28,6 +28,7 @@ import { itemsAt } from './pointing';
 import { CanvasSurface } from './surface';
 import { useGraphKeys } from './use-graph-keys';
 import { visibleItem } from './walking';
+import { useNode } from './use-node';
 
 function describe(look: Look, item: number | undefined): string {
   if (item === undefined) return '';
@@ -35,13 +36,18 @@ function describe(look: Look, item: number | undefined): string {
   const fold = isFrame(scene, scene.slots[item]!) ? 'unfolded group' : 'folded group';
   const state = status.stateOf(item);
   const words = [titleOf(look, item), tree.group(item) ? fold : flat.nodes[item]!.name];
-  const facts = [subtitleOf(look, status, item), state === 'completed' && state];
+  const facts = [
+    subtitleOf(look, status, item),
+    state === 'completed' && state,
+    look.colouring.note?.(item),
+    status.faultOf(item)?.text,
+  ];
   return [...new Set([...words, ...facts])].filter(Boolean).join(', ');
 }
 
 /** Goes to the selected node when it was selected elsewhere, or once more. */
 function useRevealing(look: Look, isCurrent: boolean, navigator: Navigator): void {
-  const [node] = useParam(NODE);
+  const node = useNode(look.flat);
   const visits = useNodeVisits();
   const seenVisits = useRef(visits);
   const reveal = useEffectEvent(() => {

@@ -1,7 +1,7 @@
 import type { Rect } from '../../../graph/layout/scene';
 import type { Tensor } from '../../../model/tensor';
 import type { Palette } from '../../kit/palette';
-import type { Colouring } from './colouring';
+import type { Colouring } from './scales';
 import { STATE_TONES, type Status } from './status';
 import type { Surface } from './surface';
 import type { Picture } from './use-picture';
@@ -33,6 +33,8 @@ export const TITLED = 0.28;
 export function plainColour(look: Omit<Look, 'thumbnailOf'>, item: number): string {
   const { status, colouring, palette, lit } = look;
   if (lit?.[item]) return palette.accent;
+  const fault = status.faultOf(item);
+  if (fault) return palette[fault.tone];
   if (colouring.tint) return colouring.tint(item) ?? palette.lineStrong;
   if (status.nans[item]) return palette.nan;
   const state = status.stateOf(item);

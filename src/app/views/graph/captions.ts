@@ -3,7 +3,13 @@ import { tensorNamed, type Checkpoint } from '../../../model/checkpoint';
 import { isDetailList, type Detail } from '../../../model/detail';
 import { isSerial, type GraphNode, type SymbolicShape } from '../../../model/graph';
 import { memoised } from '../../../model/memo';
-import { describeNonFinite, formatCount, formatShape, plural } from '../../../model/wording';
+import {
+  describeNonFinite,
+  formatCompact,
+  formatCount,
+  formatShape,
+  plural,
+} from '../../../model/wording';
 import type { Status } from './status';
 import type { Picture } from './use-picture';
 
@@ -22,9 +28,21 @@ const shortOp = (op: string): string => /^\w+\.(\w+)\.\w+$/.exec(op)?.[1] ?? op;
 
 export const lastPart = (name: string): string => name.split(/[./]/).at(-1) || name;
 
+/** `q_proj`; or `attn.c_proj` and `output.dense`, whose last part several modules of a layer share. */
+const moduleTitle = (name: string): string =>
+  name
+    .split(/[./]/)
+    .slice(/\b(dense|c_proj|LayerNorm|proj|convolution|normalization)$/.test(name) ? -2 : -1)
+    .join('.');
+
 function nodeTitle({ flat, tree }: Named, index: number): string {
   const { kind, op, name, scope, recorded } = flat.nodes[index]!;
   if (name !== '' && (kind === 'input' || kind === 'weight' || kind === 'output')) return name;
+  // In a model's graph, a module's own name says more than its kind.
+  if (flat.derived)
+    return flat.derived === 'flow' && name !== '' && !isSerial(lastPart(name))
+      ? moduleTitle(name)
+      : op;
   const title = shortOp(op);
   const own = lastPart(name);
   if (own !== '' && !isSerial(own) && !bare(own).includes(bare(title))) return `${title} · ${own}`;
@@ -140,11 +158,18 @@ export function subtitleOf({ flat, tree }: Named, status: Status, item: number):
     const { completed, running, failed, remaining } = status.counts;
     const total = completed[item]! + running[item]! + failed[item]! + remaining[item]!;
     let size = plural(tree.sizes[item]!, 'node');
-    if (state === 'completed') size += ', all done';
+    if (status.checkpoint.graph!.derived)
+      size = `${formatCompact(status.parametersIn(item))} parameters`;
+    else if (state === 'completed') size += ', all done';
     else if (state) size = `${formatCount(completed[item]!)} of ${formatCount(total)} done`;
     return group.kind === 'repeat' ? `× ${formatCount(group.times)} · ${size}` : size;
   }
   const node = flat.nodes[item]!;
+  if (status.checkpoint.graph!.derived) {
+    const [main] = status.weightsOf(item);
+    if (!main || main.dtype === 'unknown') return '';
+    return `${formatShape(main.shape)} · ${main.dtype}`;
+  }
   const shape = shapeOf(status.checkpoint, node, status.mainResult(item));
   const spot = status.health.spots.get(item);
   const parts = [

@@ -1,8 +1,6 @@
 // The ways to colour a graph. Each says in words, on the node and in a key, what its colours say.
-import { interpolateViridis, scaleSequentialLog } from 'd3';
 import type { Need } from '../../../graph/analysis/resume';
 import { tensorNamed } from '../../../model/checkpoint';
-import type { GraphNode } from '../../../model/graph';
 import { statisticsOf } from '../../../model/measurements';
 import { countOf, type Tensor } from '../../../model/tensor';
 import { formatCompact, formatValue } from '../../../model/wording';
@@ -10,18 +8,15 @@ import type { Palette } from '../../kit/palette';
 import type { Paint } from './params';
 import type { Status, Tag } from './status';
 import type { Picture } from './use-picture';
-
-export interface Colouring {
-  /** Takes the place of the state's colour. Null for an item that this colouring says nothing of. */
-  tint?(item: number): string | null;
-  /** A colour for the left edge of a node. */
-  stripe?(item: number): string | undefined;
-  note?(item: number): string | undefined;
-  tag?(item: number): Tag | undefined;
-  readonly key?: readonly Tag[];
-  readonly ramp?: { readonly low: string; readonly high: string; readonly colours: string[] };
-  readonly lack?: string;
-}
+import { byAmount, byRank, type Colouring } from './scales';
+import {
+  byChange,
+  byFinding,
+  byNorm,
+  byQuantisation,
+  bySoundness,
+  type Evidence,
+} from './weight-colouring';
 
 const FAMILIES = [
   {
@@ -77,87 +72,67 @@ function byResume(
   ];
   const own = new Uint8Array(tree.root + 1);
   lists.forEach((nodes, role) => nodes.forEach((node) => (own[node] = role + 1)));
-  const gathered = tree.gather(own.slice(), Math.max);
-  const tag = (item: number): Tag | undefined =>
-    RESUME_ROLES[(tree.group(item) ? gathered : own)[item]! - 1];
-  return {
-    tag,
-    tint(item) {
-      const role = tag(item);
-      return role ? palette[role.tone] : null;
-    },
-    key: RESUME_ROLES.filter((_, role) => lists[role]!.length > 0),
-  };
+  return byRank(tree, own, RESUME_ROLES, palette);
 }
 
-/** The low end of viridis is left out: it is too near to NaN's magenta. */
-const ramp = (share: number): string => interpolateViridis(0.28 + 0.72 * share);
-
-function byAmount(
-  { flat, tree }: Pick<Picture, 'flat' | 'tree'>,
-  amountOf: (node: GraphNode) => number | undefined,
-  format: (amount: number) => string,
-  lack: string,
-): Colouring {
-  const own = new Float64Array(tree.root + 1).fill(-1);
-  let [low, high] = [Infinity, 0];
-  flat.nodes.forEach((node, index) => {
-    const amount = (own[index] = amountOf(node) ?? -1);
-    if (amount > 0) [low, high] = [Math.min(low, amount), Math.max(high, amount)];
-  });
-  if (high === 0) return { lack };
-  const gathered = tree.gather(own.slice(), Math.max);
-  const at = (item: number): number => (tree.group(item) ? gathered : own)[item]!;
-  const scale = scaleSequentialLog([low, high], ramp).clamp(true);
-  return {
-    tint: (item) => (at(item) < 0 ? null : scale(at(item))),
-    note: (item) =>
-      at(item) < 0 ? undefined : `${tree.group(item) ? 'up to ' : ''}${format(at(item))}`,
-    ramp: { low: format(low), high: format(high), colours: [0, 0.25, 0.5, 0.75, 1].map(ramp) },
-  };
-}
+/** A mask is often filled with the lowest number of its type, which would flatten any scale. */
+const isMaskFill = (size: number, dtype: string): boolean =>
+  size >= (dtype === 'f16' ? 65_000 : 3e38);
 
 export function colouringOf(
-  paint: Paint,
+  paint: Exclude<Paint, 'auto'>,
   picture: Pick<Picture, 'flat' | 'tree'>,
   status: Status,
+  evidence: Evidence,
   palette: Palette,
 ): Colouring {
   const { checkpoint, measurements } = status;
-  const resultsOf = ({ results }: GraphNode): Tensor[] =>
-    results.flatMap((name) => tensorNamed(checkpoint, name) ?? []);
+  const { nodes } = picture.flat;
+  const valuesOf = (node: number): Tensor[] =>
+    checkpoint.graph!.derived
+      ? status.weightsOf(node)
+      : nodes[node]!.results.flatMap((name) => tensorNamed(checkpoint, name) ?? []);
 
-  function magnitudeOf(node: GraphNode): number {
-    return resultsOf(node).reduce((most, result) => {
+  function magnitudeOf(node: number): number {
+    return valuesOf(node).reduce((most, result) => {
       const { min = null, max = null } = statisticsOf(measurements, result) ?? {};
-      return min === null || max === null ? most : Math.max(most, -min, max);
+      if (min === null || max === null) return most;
+      return Math.max(most, max, isMaskFill(-min, result.dtype) ? 0 : -min);
     }, -1);
   }
-  function sizeOf(node: GraphNode): number | undefined {
-    const results = resultsOf(node);
+  function sizeOf(node: number): number | undefined {
+    const results = valuesOf(node);
     if (results.length > 0) return results.reduce((sum, { shape }) => sum + countOf(shape), 0);
-    const { shape } = node;
+    const { shape } = nodes[node]!;
     return shape?.every((size) => typeof size === 'number') ? countOf(shape) : undefined;
   }
 
   switch (paint) {
     case 'state':
-      return checkpoint.execution ? {} : byFamily(picture, palette);
+      return checkpoint.execution || checkpoint.graph!.derived ? {} : byFamily(picture, palette);
     case 'resume':
       return byResume(picture, status, palette);
     case 'magnitude':
-      return byAmount(
-        picture,
-        magnitudeOf,
-        (it) => `|x| ≤ ${formatValue(it, 3)}`,
-        'No result is stored',
-      );
+      return byAmount(picture, {
+        amountOf: magnitudeOf,
+        format: (it) => `|x| ≤ ${formatValue(it, 3)}`,
+        lack: 'No result is stored',
+      });
     case 'size':
-      return byAmount(
-        picture,
-        sizeOf,
-        (it) => `${formatCompact(it)} values`,
-        'No result has a known size',
-      );
+      return byAmount(picture, {
+        amountOf: sizeOf,
+        format: (it) => `${formatCompact(it)} values`,
+        lack: 'No result has a known size',
+      });
+    case 'change':
+      return byChange(picture, status, evidence);
+    case 'quantisation':
+      return byQuantisation(picture, status, evidence);
+    case 'norm':
+      return byNorm(picture, status);
+    case 'nan':
+      return bySoundness(picture, status, palette);
+    case 'findings':
+      return byFinding(picture, evidence, palette);
   }
 }

@@ -2,11 +2,12 @@
 import { boxAt, isFrame, type Rect } from '../../../graph/layout/scene';
 import { SMALL_GRAPH } from '../../../graph/layout/sides';
 import { readParam, useViewState, writeTexts } from '../../state/params';
-import { select } from '../../state/selection';
+import { readSelection, select } from '../../state/selection';
 import type { Size } from '../../kit/canvas';
 import { Camera } from './camera';
 import { CAMERA, FOCUS, OPENED, PART, REVEALED } from './params';
 import { setOpen, type Picture } from './use-picture';
+import { readersIn } from '../../../graph/model-graph';
 
 export interface Situation {
   readonly picture: Picture;
@@ -32,6 +33,15 @@ function firstBox({ scene }: Picture): Rect {
 
 /** A group, or a node of a body, is no node of the checkpoint, so the other views cannot follow. */
 export function selectItem({ flat, tree }: Picture, item: number): void {
+  if (flat.derived) {
+    const tensor = flat.nodes[item]?.weights?.[0];
+    const isOwn =
+      tensor !== undefined &&
+      readersIn(flat).get(tensor) === item &&
+      readSelection()?.checkpoint.tensors.some(({ name }) => name === tensor);
+    if (isOwn) select({ tensor });
+    return writeTexts({ [PART.name]: isOwn ? null : tree.key(item) });
+  }
   if (item < flat.ownNodes) select({ node: item });
   writeTexts({ [PART.name]: item < flat.ownNodes ? null : tree.key(item) });
 }

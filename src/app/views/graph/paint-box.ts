@@ -3,7 +3,7 @@ import type { Rect } from '../../../graph/layout/scene';
 
 import type { NodeState } from '../../../model/graph';
 
-import { DETAILED, type Brush } from './brush';
+import { DETAILED, plainColour, type Brush } from './brush';
 import { subtitleOf, titleOf } from './captions';
 import { STATE_TONES, STATES } from './status';
 import { rounded, type Pen } from './surface';
@@ -67,13 +67,30 @@ function paintShares({ surface, status, palette }: Brush, item: number, bar: Rec
   }
 }
 
+const blocksIn = ({ tree }: Pick<Brush, 'tree'>, item: number): number[] =>
+  tree.group(item)?.kind === 'repeat'
+    ? [...tree.children(item)].flatMap((child) => blocksIn({ tree }, child))
+    : [item];
+
+/** One cell for each block of a repeat, so that folding hides no odd layer or expert. */
+function paintBlocks(brush: Brush, item: number, bar: Rect): void {
+  const blocks = blocksIn(brush, item);
+  const width = bar.width / blocks.length;
+  const gap = width > 3 ? 1 : 0;
+  for (const [at, block] of blocks.entries()) {
+    const cell = { ...bar, x: bar.x + at * width, width: width - gap };
+    brush.surface.shape(rounded(cell, gap), { fill: plainColour(brush, block) });
+  }
+}
+
 function paintCard(brush: Brush, item: number, box: Rect): void {
   const { surface, palette, status, colouring, flat, tree, scale } = brush;
   const state = status.stateOf(item);
   const kind = flat.nodes[item]?.kind;
   const outline = rounded(box, kind === 'input' || kind === 'output' ? 14 : RADIUS);
   const isUntouched =
-    state === 'remaining' && (kind !== undefined || !status.counts.completed[item]);
+    (state === 'remaining' && (kind !== undefined || !status.counts.completed[item])) ||
+    (kind !== undefined && status.missing[item] === 1);
   const width = Math.max(1, 0.8 / scale);
   if (tree.group(item)?.kind === 'repeat') {
     for (const by of [8, 4]) {
@@ -85,11 +102,13 @@ function paintCard(brush: Brush, item: number, box: Rect): void {
   const ground = isUntouched ? palette.stage : palette.raised;
   surface.shape(outline, { fill: brush.hovered === item ? palette.hover : ground });
 
-  const tint = brush.lit?.[item] ? palette.accent : colouring.tint?.(item);
+  const fault = status.faultOf(item);
+  const ownTint = fault ? palette[fault.tone] : colouring.tint?.(item);
+  const tint = brush.lit?.[item] ? palette.accent : ownTint;
   const stateColour = state && state !== 'remaining' ? palette[STATE_TONES[state]] : undefined;
   const colour = tint === undefined ? stateColour : tint;
   const isQuiet = !tint && state === 'completed';
-  if (colour && (!isQuiet || scale < DETAILED))
+  if (colour && !(fault && isUntouched) && (!isQuiet || scale < DETAILED))
     surface.shape(outline, { fill: colour, alpha: tint ? 0.2 : 0.1 });
   surface.shape(outline, {
     stroke: colour ?? palette.lineStrong,
@@ -125,7 +144,8 @@ export function paintBox(brush: Brush, item: number, box: Rect): void {
   const isDetailed = scale >= DETAILED;
   const subtitle = isDetailed ? (colouring.note?.(item) ?? subtitleOf(brush, status, item)) : '';
   const hasBar = isGroup && state !== undefined && state !== 'completed';
-  const middle = box.y + box.height / 2 - (hasBar ? 2 : 0);
+  const hasBlocks = tree.group(item)?.kind === 'repeat' && status.checkpoint.graph!.derived;
+  const middle = box.y + box.height / 2 - (hasBlocks ? 4 : hasBar ? 2 : 0);
   const titleY = subtitle === '' ? middle : middle - 7.5;
   const right = box.x + box.width;
 
@@ -156,4 +176,5 @@ export function paintBox(brush: Brush, item: number, box: Rect): void {
   }
   const bar = { x, y: box.y + box.height - 7.5, width: right - x - INSET, height: 3 };
   if (hasBar) paintShares(brush, item, bar);
+  if (hasBlocks) paintBlocks(brush, item, { ...bar, y: bar.y - 3, height: 6 });
 }

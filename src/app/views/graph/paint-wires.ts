@@ -97,6 +97,7 @@ export function paintWires(brush: Brush, frames: readonly number[]): void {
       if (scene.points[first + 1]! > bottom || scene.points[end - 1]! < top) continue;
       if (seen.length >= limit) break;
       const wire = wireAt(scene, index);
+      if (flat.edges[wire.edge]!.isOrder) continue;
       const carriesNan = status.holdsNan(flat.edges[wire.edge]!.from);
       seen.push({ wire, weight: carriesNan ? 2 : Number(isSelected(wire, frame)) });
     }

@@ -68,6 +68,7 @@ function paintTag(brush: Brush, box: Rect, { text, tone }: Tag, neighbours: read
 
 function tagOf({ status, colouring, tree, scale }: Brush, item: number): Tag | undefined {
   if (scale < TITLED) return status.origins.get(item);
+  if (status.checkpoint.graph!.derived) return status.faultOf(item);
   if (colouring.tag) return colouring.tag(item);
   if (!tree.group(item)) return status.origins.get(item);
   if (status.nans[item]) return { text: `NaN in ${formatCount(status.nans[item])}`, tone: 'nan' };

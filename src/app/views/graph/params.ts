@@ -12,7 +12,18 @@ const groupsParam = (name: string): Param<readonly string[]> => ({
 export const UNFOLD = choiceParam('unfold', ['auto', 'all', 'none']);
 export const OPENED = groupsParam('opened');
 export const FOLDED = groupsParam('folded');
-export const PAINT = choiceParam('paint', ['state', 'resume', 'magnitude', 'size']);
+export const PAINT = choiceParam('paint', [
+  'auto',
+  'state',
+  'resume',
+  'magnitude',
+  'size',
+  'change',
+  'nan',
+  'findings',
+  'norm',
+  'quantisation',
+]);
 /** The middle of the view, and its scale. */
 export const CAMERA = numbersParam('camera', (values) => values.length === 3 && values[2]! > 0);
 /** A selected group, or a node inside an `If` or a `Loop`: neither is among the graph's nodes. */

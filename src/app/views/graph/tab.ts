@@ -5,7 +5,13 @@ export default {
   id: 'graph',
   title: 'Graph',
   order: 20,
-  isAvailable: (selection) => selection?.checkpoint.graph !== undefined,
+  isAvailable: (selection) => {
+    const { graph, tensors = [] } = selection?.checkpoint ?? {};
+    return (
+      graph !== undefined ||
+      (tensors.length > 1 && tensors.some(({ role, shapeless }) => role === 'weight' && !shapeless))
+    );
+  },
   View: lazy(() => import('./GraphView')),
   Inspector: lazy(() => import('./GraphInspector')),
   keys: [

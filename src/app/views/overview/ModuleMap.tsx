@@ -10,9 +10,8 @@ import { select, showTab, useSelection } from '../../state/selection';
 import { useSnapshot } from '../../state/session';
 import { useSize } from '../../kit/canvas';
 import { Button, Select } from '../../kit/controls';
-import { healthOf, type Health } from '../../kit/HealthBadge';
+import { HEALTH_WORDS, healthOf } from '../../kit/HealthBadge';
 import { usePalette } from '../../kit/palette';
-import { Toolbar } from '../../kit/Toolbar';
 import { cellsOf, follow, type Cell } from './cells';
 import styles from './ModuleMap.module.css';
 import { formatStatistic, pooled, STATISTICS, type Statistic } from './pooled';
@@ -20,13 +19,6 @@ import { formatStatistic, pooled, STATISTICS, type Statistic } from './pooled';
 const CHOICES = Object.keys(STATISTICS) as [Statistic, ...Statistic[]];
 const MAP_COLOUR = choiceParam('map-colour', CHOICES);
 const MAP_ZOOM = textsParam('map-zoom');
-
-const HEALTH_WORDS: Record<Health, string> = {
-  nan: 'NaN',
-  infinite: 'Inf',
-  unreadable: 'unreadable',
-  fine: '',
-};
 
 /** Gives 0 to 1. Magnitudes span decades, so theirs is logarithmic, with zero at its foot. */
 function scaleOf(
@@ -106,14 +98,6 @@ export function ModuleMap(): ReactNode {
 
   return (
     <section className={styles.frame} aria-label="Modules by size">
-      <Toolbar>
-        <Select
-          label="Colour by"
-          value={statistic}
-          options={CHOICES.map((id) => [id, STATISTICS[id].title])}
-          onChange={setStatistic}
-        />
-      </Toolbar>
       <div className={styles.head}>
         <div className={styles.trail}>
           {['All modules', ...trail.map(({ label }) => label)].map((label, depth) =>
@@ -127,8 +111,13 @@ export function ModuleMap(): ReactNode {
           )}
         </div>
         <div className={styles.legend}>
-          area: bytes ·{' '}
-          {STATISTICS[statistic].title.replace(/^.[a-z]/, (start) => start.toLowerCase())}
+          area: bytes
+          <Select
+            label="Colour by"
+            value={statistic}
+            options={CHOICES.map((id) => [id, STATISTICS[id].title])}
+            onChange={setStatistic}
+          />
           <code>{formatStatistic(statistic, domain[0] ?? 0)}</code>
           <i style={{ background: `linear-gradient(90deg, ${quantize(ramp, 9).join()})` }} />
           <code>{formatStatistic(statistic, domain[1] ?? 1)}</code>

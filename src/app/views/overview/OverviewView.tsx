@@ -8,6 +8,9 @@ import { useSelection } from '../../state/selection';
 import { Sheet, Tiles } from '../../kit/cards';
 import { ModuleMap } from './ModuleMap';
 import styles from './OverviewView.module.css';
+import { cardOf } from '../../../catalog/architecture/card';
+import { LayerGrid } from './LayerGrid';
+import { ModelCardView } from './ModelCardView';
 
 const ROLE_TITLES: Record<Role, string> = {
   weight: 'Parameters',
@@ -58,10 +61,12 @@ export default function OverviewView(): ReactNode {
   const largest = dtypes[0]?.bytes || 1;
   return (
     <Sheet>
+      {hasCard && <ModelCardView card={card} />}
+      <LayerGrid />
       <div className={styles.totals}>
         <Tiles
           tiles={roles.map(({ key, tensors: count, values, bytes }) => ({
-            label: ROLE_TITLES[key],
+            label: hasCard && key === 'weight' ? 'Stored weights' : ROLE_TITLES[key],
             value: (unsized.has(key) ? '≥ ' : '') + formatCompact(values),
             note: `${plural(count, 'tensor')} · ${formatBytes(bytes)}${key === 'weight' && tied.size > 0 ? ` · ${formatCount(tied.size)} tied` : ''}`,
           }))}
