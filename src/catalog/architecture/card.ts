@@ -5,7 +5,8 @@ import { isTrained } from '../../model/classes';
 import { DTYPES, isDType } from '../../model/dtypes';
 import { memoised } from '../../model/memo';
 import { countOf, type Tensor } from '../../model/tensor';
-import { architectureOf, modelTensors, type Architecture } from './architecture';
+import { architectureOf, modelTensors } from './architecture';
+import { tiedIn } from './tied';
 
 /** Null where neither the shapes nor the settings say. */
 export interface ModelCard {
@@ -32,20 +33,6 @@ export interface ModelCard {
 
 const sizeOf = ({ dtype, shape }: Tensor): number => (dtype === 'unknown' ? 0 : countOf(shape));
 
-/** `torch.save` lists a tied weight under each of its names, over the same bytes. */
-function storageOf({ id, values, shape }: Tensor): string {
-  const piece = values.kind === 'dense' ? values.pieces[0] : undefined;
-  return piece ? `${piece.origin.id} ${piece.offset} ${countOf(shape)}` : id;
-}
-
-function parametersOf({ tensors }: Checkpoint, { parts, settings }: Architecture): Tensor[] {
-  const head = parts.find(({ role, isTied }) => role === 'head' && !isTied)?.tensors[0];
-  const embedding = parts.find(({ role }) => role === 'embedding')?.tensors[0];
-  const copy = settings.tied && head?.shape.join() === embedding?.shape.join() ? head : undefined;
-  const trained = modelTensors(tensors).filter((tensor) => isTrained(tensor) && tensor !== copy);
-  return [...new Map(trained.map((tensor) => [storageOf(tensor), tensor])).values()];
-}
-
 /** The quantised types, the one that holds the most values first. */
 function quantisedTypes(parameters: readonly Tensor[]): string | null {
   const isQuantised = ({ dtype }: Tensor): boolean =>
@@ -61,9 +48,9 @@ function quantisedTypes(parameters: readonly Tensor[]): string | null {
 
 /** Null for a checkpoint without weights. */
 export const cardOf = memoised((checkpoint: Checkpoint): ModelCard | null => {
-  const architecture = architectureOf(checkpoint);
-  const { family, parts, partOf, settings } = architecture;
-  const weights = parametersOf(checkpoint, architecture);
+  const { family, parts, partOf, settings } = architectureOf(checkpoint);
+  const tied = tiedIn(checkpoint);
+  const weights = modelTensors(checkpoint.tensors).filter((it) => isTrained(it) && !tied.has(it));
   if (weights.length === 0) return null;
   const parameters = sum(weights, sizeOf);
   const shapeOf = (wanted: string): readonly number[] =>

@@ -5,7 +5,7 @@ import { drawLayered, type Drawing } from './layered';
 import { POINT, type Box, type Link } from './layers';
 import type { Outline } from './outline';
 import { pack, type DrawnFrame } from './packing';
-import { GROUP_SIZE, LOOP_ROOM, NODE_SIZE, STUB_ROOM, type Scene } from './scene';
+import { GROUP_SIZE, LOOP_ROOM, NODE_SIZE, SLIM_SIZE, STUB_ROOM, type Scene } from './scene';
 import { Tree } from './tree';
 
 const PARALLEL_GAP = 16;
@@ -18,6 +18,8 @@ export interface SceneRequest extends Pick<Outline, 'from' | 'to'> {
   readonly open: Uint8Array;
   /** A flag for each item, set for the nodes to show; null for all. */
   readonly kept: Uint8Array | null;
+  /** A flag for each node that has only a word to show. */
+  readonly slim?: Uint8Array;
 }
 
 function portsOf(
@@ -38,6 +40,7 @@ class Draughtsman {
     private readonly tree: Tree,
     private readonly stubs: Frames['stubs'],
     private readonly from: Int32Array,
+    private readonly slim?: Uint8Array,
   ) {}
 
   draw(group: number, frame: Frame): void {
@@ -77,7 +80,7 @@ class Draughtsman {
   }
 
   private boxOf(item: number, loops: boolean): Box {
-    const closed = this.tree.group(item) ? GROUP_SIZE : NODE_SIZE;
+    const closed = this.tree.group(item) ? GROUP_SIZE : this.slim?.[item] ? SLIM_SIZE : NODE_SIZE;
     const { width, height } = this.drawn.get(item)?.drawing ?? closed;
     const marginLeft = this.stubs.has(item) ? STUB_ROOM : 0;
     const weight = this.tree.members(item).length;
@@ -97,7 +100,7 @@ export async function layOut(
 ): Promise<Scene> {
   const tree = new Tree(request.folding);
   const { frames, shownAs, stubs } = framesOf(request, tree, request.open, request.kept);
-  const draughtsman = new Draughtsman(tree, stubs, request.from);
+  const draughtsman = new Draughtsman(tree, stubs, request.from, request.slim);
   for (const [group, frame] of frames) {
     await yieldIfDue?.();
     draughtsman.draw(group, frame);

@@ -1,4 +1,5 @@
 export const NODE_SIZE = { width: 184, height: 44 };
+export const SLIM_SIZE = { width: 112, height: 24 };
 export const GROUP_SIZE = { width: 216, height: 48 };
 export const STUB_ROOM = 96;
 export const LOOP_ROOM = 28;

@@ -1,5 +1,5 @@
 // Nodes and folded groups.
-import type { Rect } from '../../../graph/layout/scene';
+import { SLIM_SIZE, type Rect } from '../../../graph/layout/scene';
 
 import type { NodeState } from '../../../model/graph';
 
@@ -87,7 +87,7 @@ function paintCard(brush: Brush, item: number, box: Rect): void {
   const { surface, palette, status, colouring, flat, tree, scale } = brush;
   const state = status.stateOf(item);
   const kind = flat.nodes[item]?.kind;
-  const outline = rounded(box, kind === 'input' || kind === 'output' ? 14 : RADIUS);
+  const outline = rounded(box, box.height === SLIM_SIZE.height ? box.height / 2 : kind === 'input' || kind === 'output' ? 14 : RADIUS);
   const isUntouched =
     (state === 'remaining' && (kind !== undefined || !status.counts.completed[item])) ||
     (kind !== undefined && status.missing[item] === 1);
@@ -139,6 +139,11 @@ function paintThumbnail(
 export function paintBox(brush: Brush, item: number, box: Rect): void {
   const { surface, palette, status, colouring, tree, scale } = brush;
   paintCard(brush, item, box);
+  if (box.height === SLIM_SIZE.height) {
+    const size = Math.min(16, Math.max(11.5, Math.round(LEAST_TEXT / scale)));
+    const type = { size, family: palette.sans, colour: palette.muted, room: box.width - 12, centred: true };
+    return surface.text(titleOf(brush, item), box.x + box.width / 2, box.y + box.height / 2, type);
+  }
   const state = status.stateOf(item);
   const isGroup = tree.group(item) !== undefined;
   const isDetailed = scale >= DETAILED;

@@ -39,6 +39,8 @@ function totalsBy<Key>(tensors: readonly Tensor[], keyOf: (tensor: Tensor) => Ke
 
 export default function OverviewView(): ReactNode {
   const { checkpoint } = useSelection();
+  const card = cardOf(checkpoint);
+  const hasCard = card !== null && (card.family ?? card.type ?? card.layers) !== null;
   const tied = useTied();
   const tensors = useMemo(
     () => checkpoint.tensors.filter((it) => !tied.has(it)),

@@ -14,6 +14,7 @@ interface LegendProps {
 export function Legend({ lanes, lane, step, smoothing }: LegendProps): ReactNode {
   const stops = lanes.flatMap((it) => it.stops);
   const entries = {
+    stored: lanes.some(({ stored }) => stored.length > 0) && 'loss',
     movement: lanes.some(({ movement }) => movement.some(([, relL2]) => relL2)) && 'relative L2',
     ...Object.fromEntries(
       BYTE_KINDS.map((kind) => [
