@@ -87,7 +87,14 @@ function paintCard(brush: Brush, item: number, box: Rect): void {
   const { surface, palette, status, colouring, flat, tree, scale } = brush;
   const state = status.stateOf(item);
   const kind = flat.nodes[item]?.kind;
-  const outline = rounded(box, box.height === SLIM_SIZE.height ? box.height / 2 : kind === 'input' || kind === 'output' ? 14 : RADIUS);
+  const outline = rounded(
+    box,
+    box.height === SLIM_SIZE.height
+      ? box.height / 2
+      : kind === 'input' || kind === 'output'
+        ? 14
+        : RADIUS,
+  );
   const isUntouched =
     (state === 'remaining' && (kind !== undefined || !status.counts.completed[item])) ||
     (kind !== undefined && status.missing[item] === 1);
@@ -141,7 +148,13 @@ export function paintBox(brush: Brush, item: number, box: Rect): void {
   paintCard(brush, item, box);
   if (box.height === SLIM_SIZE.height) {
     const size = Math.min(16, Math.max(11.5, Math.round(LEAST_TEXT / scale)));
-    const type = { size, family: palette.sans, colour: palette.muted, room: box.width - 12, centred: true };
+    const type = {
+      size,
+      family: palette.sans,
+      colour: palette.muted,
+      room: box.width - 12,
+      centred: true,
+    };
     return surface.text(titleOf(brush, item), box.x + box.width / 2, box.y + box.height / 2, type);
   }
   const state = status.stateOf(item);
