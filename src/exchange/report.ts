@@ -11,6 +11,7 @@ import { seriesOf } from '../compare/series';
 import { entriesByVersion } from '../compare/versions';
 import { plainText } from '../model/finding';
 import { resumeOf } from '../graph/analysis/resume';
+import { cardOf } from '../catalog/architecture/card';
 
 function tensorEntry(tensor: Tensor, measurements: Measurements): object {
   const { name, dtype, shape } = tensor;
@@ -51,6 +52,7 @@ function checkpointEntry(checkpoint: Checkpoint, run: Run, measurements: Measure
     loss,
     devices: writers ? (writers.kind === 'ranks' ? writers.ranks : writers.devices).length : null,
     graph: graphEntry(checkpoint),
+    model: cardOf(checkpoint),
     resume: resumeOf(checkpoint, measurements),
     decisions: (compilation?.decisions ?? []).map(({ name, probability, gradient, impact }) => ({
       name,

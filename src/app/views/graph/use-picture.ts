@@ -16,6 +16,7 @@ import { readParam, useParam, writeTexts } from '../../state/params';
 import { useSnapshot } from '../../state/session';
 import { useJob } from '../../state/use-job';
 import { FOCUS, FOLDED, OPENED, UNFOLD, type Focus } from './params';
+import { readersIn } from '../../../graph/model-graph';
 
 export interface Picture {
   /** The selected checkpoint's graph. The tree and the scene serve all of the same structure. */
@@ -43,9 +44,23 @@ function pivotsOf(checkpoint: Checkpoint, measurements: Measurements): number[] 
   ].filter((node) => node !== undefined);
 }
 
+/** In a model's graph one layer stands open: the one that the verdict names, or else the first. */
+function modelPivots(graph: Graph, named: string | undefined): number[] {
+  const isLayered = (node: number | undefined): boolean =>
+    Boolean(graph.nodes[node ?? -1]?.scope.some((part) => /\d$/.test(part)));
+  const node = readersIn(graph).get(named ?? '');
+  const pivot = isLayered(node) ? node! : graph.nodes.findIndex((_, at) => isLayered(at));
+  return pivot < 0 ? [] : [pivot];
+}
+
 /** The pivots are those of the run's end, so that scrubbing moves nothing. */
 function usePivots(checkpoint: Checkpoint, { signature }: FlatGraph): number[] {
-  const key = useSnapshot(({ catalog, measurements }) => {
+  const key = useSnapshot(({ catalog, measurements, diagnosis: { verdict } }) => {
+    if (checkpoint.graph?.derived)
+      return modelPivots(
+        checkpoint.graph,
+        verdict?.provisional ? undefined : verdict?.target?.tensor,
+      ).join();
     const run = catalog.runs.find(({ checkpoints }) => checkpoints.includes(checkpoint));
     const last = run?.checkpoints.findLast(
       ({ graph }) =>
@@ -98,8 +113,10 @@ export function usePicture(checkpoint: Checkpoint, graph: Graph, isWanted: boole
     for (const key of openedKeys) open[tree.find(key) ?? tree.root] = 1;
     for (const key of foldedKeys) open[tree.find(key) ?? tree.root] = 0;
     const kept = keptNodes && flags(size, keptNodes);
-    return { from: outline.from, to: outline.to, folding: tree.folding, open, kept };
-  }, [tree, outline, pivots, unfold, openedKeys, foldedKeys, keptNodes]);
+    const slim =
+      flat.derived && Uint8Array.from(flat.nodes, ({ weights }) => Number(!weights?.length));
+    return { from: outline.from, to: outline.to, folding: tree.folding, open, kept, slim };
+  }, [tree, flat, outline, pivots, unfold, openedKeys, foldedKeys, keptNodes]);
   const sceneKey = JSON.stringify([
     foldingKey,
     unfold,

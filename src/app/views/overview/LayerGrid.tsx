@@ -131,7 +131,7 @@ function Grid({ stacks }: { stacks: readonly Stack[] }): ReactNode {
   return (
     <Card title="Layers" aside={controls}>
       <div className={styles.frame}>
-        <table role="grid" aria-label="Layers by kind of weight" onKeyDown={moveFocus}>
+        <table aria-label="Layers by kind of weight" onKeyDown={moveFocus}>
           <thead>
             <tr>
               <th scope="col">
@@ -154,7 +154,7 @@ function Grid({ stacks }: { stacks: readonly Stack[] }): ReactNode {
                 </th>
                 {numbers.map((layer) => {
                   const [reading, alike] = [readings.get(layer), layers.get(layer)];
-                  if (!reading || !alike) return <td key={layer} />;
+                  if (!reading || !alike) return <td key={layer} aria-label="none" />;
                   const health = healthOf(alike, measurements);
                   const { value, ratio } = health === 'fine' ? reading : {};
                   const tensor =
