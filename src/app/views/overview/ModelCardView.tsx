@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ModelCard } from '../../../catalog/architecture/card';
+import type { ModelCard } from '../../state/architecture';
 import { formatCompact, formatCount } from '../../../model/wording';
 import { Button } from '../../kit/controls';
 import { showTab } from '../../state/selection';

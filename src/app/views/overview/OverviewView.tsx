@@ -8,7 +8,7 @@ import { useSelection } from '../../state/selection';
 import { Sheet, Tiles } from '../../kit/cards';
 import { ModuleMap } from './ModuleMap';
 import styles from './OverviewView.module.css';
-import { cardOf } from '../../../catalog/architecture/card';
+import { cardOf } from '../../state/architecture';
 import { LayerGrid } from './LayerGrid';
 import { ModelCardView } from './ModelCardView';
 

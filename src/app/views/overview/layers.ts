@@ -1,6 +1,6 @@
 // Weights as a table of layers by kind, and how far each cell lies from the rest of its row.
 import { greatest, median } from 'd3';
-import { modelTensors } from '../../../catalog/architecture/architecture';
+import { modelTensors } from '../../state/architecture';
 import { isTrained } from '../../../model/classes';
 import type { Tensor } from '../../../model/tensor';
 
