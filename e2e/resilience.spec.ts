@@ -7,12 +7,13 @@ import { writeZeros } from '../test/support/writers';
 test('a worker that dies is replaced, and its work is done again', async ({ page }) => {
   await page.addInitScript(() => {
     const post = Object.getOwnPropertyDescriptor(Worker.prototype, 'postMessage').value;
-    Worker.prototype.postMessage = function (request) {
-      if (globalThis.hasDied || !request.name?.startsWith('opening.open'))
-        return post.call(this, request);
+    Worker.prototype.postMessage = function (message, transfer) {
+      if (globalThis.hasDied || message.role !== 'jobs') return post.call(this, message, transfer);
       globalThis.hasDied = true;
       this.terminate();
-      setTimeout(() => this.dispatchEvent(new ErrorEvent('error', { message: 'out of memory' })));
+      const die = () => this.dispatchEvent(new ErrorEvent('error', { message: 'out of memory' }));
+      // By then it has been given work.
+      setTimeout(die, 500);
     };
   });
   await openPaths(page, entriesOf('safetensors-cnn'));

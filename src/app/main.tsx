@@ -1,30 +1,44 @@
-import '@fontsource-variable/inter';
-import '@fontsource-variable/jetbrains-mono';
-import './kit/theme.css';
-import { createRoot } from 'react-dom/client';
+// The app as a page of its own, whose address and title follow what it shows.
+import type { Backend } from '../backend/backend';
+import { httpTransport } from '../backend/http-transport';
+import { SECRET } from '../backend/routes';
+import { localBackend, servedBackend } from '../backend/worker-backend';
+import { isEmpty } from '../engine/snapshot';
+import { mount } from './mount';
+import { openLink, settleView } from './shell/landing';
+import { preload } from './shell/preload';
 import { followAddress } from './state/link';
 import { mark } from './state/marks';
 import { reportFailure } from './state/opening';
-import { session } from './state/session';
 import { presetView } from './state/sharing';
-import { App } from './shell/App';
-import { followSession, openLink, settleView } from './shell/landing';
-import { preload } from './shell/preload';
+import { siteSetting } from './state/sharing-address';
+import { followFindingsInTitle } from './state/title';
+import { startWorker } from './state/web-workers';
 
+const backend = siteSetting('served') ? commandBackend() : localBackend(startWorker);
 presetView();
+mount(document.getElementById('root') as HTMLElement, { backend, view: location.hash.slice(1) });
 followAddress(() => settleView({ tellStale: true }));
-followSession();
-session.subscribe(markScanned());
-
-createRoot(document.getElementById('root') as HTMLElement).render(<App />);
+followFindingsInTitle();
+backend.subscribe(markScanned());
 openLink().catch(reportFailure);
 addEventListener('load', preload);
 
-function markScanned(): Parameters<typeof session.subscribe>[0] {
-  let marked = session.snapshot.tracks;
-  return ({ complete, tracks, inputs }) => {
-    if (!complete || tracks === marked || inputs.length === 0) return;
-    marked = tracks;
+/** The secret leaves the address at once, so that nothing copied from there holds it. */
+function commandBackend(): Backend {
+  const url = new URL(location.href);
+  const secret = url.searchParams.get(SECRET);
+  url.searchParams.delete(SECRET);
+  if (secret !== null) history.replaceState(null, '', url);
+  mark('opened');
+  return servedBackend(startWorker, httpTransport(new URL('./', url).href, secret));
+}
+
+function markScanned(): Parameters<Backend['subscribe']>[0] {
+  let marked = backend.snapshot.tracks;
+  return (snapshot) => {
+    if (!snapshot.complete || snapshot.tracks === marked || isEmpty(snapshot)) return;
+    marked = snapshot.tracks;
     mark('scanned');
   };
 }

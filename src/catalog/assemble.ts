@@ -47,8 +47,7 @@ const faultsIn = (file: OpenedFile): RefusedFile[] =>
 
 /** Groups opened files into checkpoints and runs. What no layout settled is guessed from names. */
 export function assemble(opened: readonly OpenedFile[]): Catalog {
-  const latest = new Map(opened.map((file) => [`${file.kind === 'refused'} ${file.path}`, file]));
-  const files = [...latest.values()].sort((a, b) => naturalOrder(a.path, b.path));
+  const files = opened.toSorted((a, b) => naturalOrder(a.path, b.path));
   const byPath = new Map(files.map((file) => [file.path, file]));
   const holders = files.some(showsCheckpoint)
     ? files.filter(({ kind }) => kind === 'checkpoints')

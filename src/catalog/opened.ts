@@ -49,8 +49,6 @@ interface Opened {
   readonly bytes: number;
   /** The paths that it asked for, found or not. It is opened again when one comes or goes. */
   readonly references: readonly string[];
-  readonly restored?: Restored;
-  readonly contents?: OpenedContents;
 }
 
 /** One file, before files are grouped into checkpoints. */

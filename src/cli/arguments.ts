@@ -4,6 +4,7 @@ export const HELP = `Find where a NaN began, which tensors moved and whether a c
 
 Usage
   ckptscope PATH...                    Serve the app and these files, on this computer only
+  ckptscope watch PATH...              Print each new warning or error of a run that is going on
   ckptscope report PATH...             Print all that was measured, as JSON
   ckptscope diff PATH PATH             List the tensors that differ
   ckptscope export PATH... --out DIR   Write a site for any static host
@@ -13,6 +14,9 @@ A PATH is a file, a folder or a URL.
 Serving
   --port N           The port to listen on (7447, or the next that is free)
   --no-open          Print the link without opening a browser
+
+Serving, and watch
+  --on-finding CMD   Run a command for each new warning or error, given as JSON on its standard input
 
 report
   --text             Print the verdict and the findings as text
@@ -38,6 +42,7 @@ Exit code 2 means that the command could not do its work.
 const OPTIONS = {
   port: { type: 'string' },
   'no-open': { type: 'boolean' },
+  'on-finding': { type: 'string' },
   text: { type: 'boolean' },
   check: { type: 'boolean' },
   tolerance: { type: 'string' },
@@ -54,7 +59,8 @@ const OPTIONS = {
 type Options = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>['values'];
 
 const COMMANDS = {
-  serve: ['port', 'no-open'],
+  serve: ['port', 'no-open', 'on-finding'],
+  watch: ['on-finding'],
   report: ['text', 'check'],
   diff: ['tolerance', 'rename'],
   export: ['out', 'with-values', 'with-files', 'allow-credentials', 'view'],
@@ -79,8 +85,9 @@ function split(args: string[]): { values: Options; positionals: string[] } {
 }
 
 function check(command: Command, paths: readonly string[], options: Options): void {
+  const own: readonly string[] = COMMANDS[command];
   for (const [owner, names] of Object.entries(COMMANDS)) {
-    const stray = owner !== command && names.find((name) => name in options);
+    const stray = names.find((name) => name in options && !own.includes(name));
     if (stray) throw new UsageError(`--${stray} belongs to ${owner}, not to ${command}.`);
   }
   if (command === 'diff' && paths.length !== 2) throw new UsageError('diff takes two paths.');

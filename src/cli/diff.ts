@@ -23,8 +23,8 @@ export interface DiffOptions {
 }
 
 const [SAME, DIFFERENT, TROUBLE] = [0, 1, 2];
-/** Each side goes into a folder of its own, since the two often have one name. */
-const FOLDERS = ['a/', 'b/'] as const;
+/** Each side is a batch of its own, since the two often have one name. */
+const BATCHES = ['a', 'b'] as const;
 
 function toleranceOf(text = '0'): number {
   const tolerance = Number(text.replace(/%$/, '')) / (text.endsWith('%') ? 100 : 1);
@@ -42,15 +42,11 @@ function ruleOf(text: string): RenameRule {
   return { from: text.slice(0, at), to: text.slice(at + 1) };
 }
 
-function runOf(catalog: Catalog, { name }: Side, folder: string): Run {
-  const refused = catalog.errors.find(({ file }) => file.startsWith(folder));
-  if (refused)
-    throw new ScopeError(
-      refused.kind,
-      `${name}: ${refused.file.slice(folder.length)}: ${refused.message}`,
-    );
+function runOf(catalog: Catalog, { name }: Side, batch: string): Run {
+  const refused = catalog.errors.find((error) => error.batch === batch);
+  if (refused) throw new ScopeError(refused.kind, `${name}: ${refused.file}: ${refused.message}`);
   const checkpoints = checkpointsOf(catalog).filter(
-    ({ files, tensors }) => files[0]?.startsWith(folder) && tensors.length > 0,
+    (it) => it.batch === batch && it.tensors.length > 0,
   );
   if (checkpoints.length === 0)
     throw new ScopeError('unsupported', `${name}: it holds no checkpoint with tensors.`);
@@ -70,20 +66,18 @@ export async function runDiff(
 ): Promise<number> {
   const tolerance = toleranceOf(options.tolerance);
   const renames = options.rename?.map(ruleOf) ?? [];
-  session.setRenames(renames);
+  session.configure({ renames });
   await session.open(
-    sides.flatMap(({ files }, at) =>
-      files.map(({ path, origin }) => ({ path: FOLDERS[at]! + path, origin })),
-    ),
+    sides.flatMap(({ files }, at) => files.map((file) => ({ ...file, batch: BATCHES[at] }))),
   );
   const { catalog } = session.snapshot;
-  // Only a summary names files that lie outside the folder it was opened in.
-  if (checkpointsOf(catalog).some(({ files }) => !FOLDERS.some((it) => files[0]?.startsWith(it))))
+  const tensors = checkpointsOf(catalog).flatMap((checkpoint) => checkpoint.tensors);
+  if (tensors.some(({ values }) => values.kind === 'absent' && values.summarised))
     throw new ScopeError(
       'unsupported',
       'A summary has no full values to compare. Name the checkpoints themselves.',
     );
-  const [a, b] = [runOf(catalog, sides[0], FOLDERS[0]), runOf(catalog, sides[1], FOLDERS[1])];
+  const [a, b] = [runOf(catalog, sides[0], BATCHES[0]), runOf(catalog, sides[1], BATCHES[1])];
   const reference: Reference =
     a.checkpoints.length === 1 ? { kind: 'baseline', run: a, index: 0 } : { kind: 'run', run: a };
   const grid = gridOf(

@@ -95,7 +95,7 @@ export async function runExport(
   const inputs = (await inputsAt(session, paths)).filter(
     ({ origin }) => origin.kind !== 'path' || !folder.wrote(origin.path),
   );
-  session.setRenames(renamesIn(view));
+  session.configure({ renames: renamesIn(view) });
   await session.open(inputs);
   const { catalog } = session.snapshot;
   const redactor = new Redactor(catalog, homedir());

@@ -15,6 +15,6 @@ export async function inputsAt({ pool }: Session, paths: readonly string[]): Pro
   if (failure !== undefined) throw new ScopeError('unavailable', failure);
   const remote = inputsOf(resolved.flatMap(({ files }) => files));
   const taken = new Set(local.map(({ path }) => path));
-  const folder = remote.some(({ path }) => taken.has(path)) ? 'remote/' : '';
-  return [...local, ...remote.map(({ path, origin }) => ({ path: folder + path, origin }))];
+  const batch = remote.some(({ path }) => taken.has(path)) ? 'remote' : undefined;
+  return [...local, ...remote.map((file) => ({ ...file, batch }))];
 }

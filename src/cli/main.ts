@@ -9,7 +9,6 @@ import { inputsAt } from './inputs';
 import { reachHostsAsCommand } from './network';
 import { pathSource } from './path-source';
 import { runReport } from './report';
-import { serve } from './serve';
 import { clearProgress, showActivity, warn } from './terminal';
 import { threadPool } from './threads';
 
@@ -19,9 +18,12 @@ const beside = (path: string): URL => new URL(path, import.meta.url);
 
 async function run(session: Session, { command, paths, options }: Invocation): Promise<number> {
   const app = beside('../dist/');
+  const onFinding = options['on-finding'];
+  if (command === 'watch') return (await import('./watch')).watch(session, paths, { onFinding });
   if (command === 'serve') {
+    const { serve } = await import('./serve');
     const port = options.port === undefined ? undefined : Number(options.port);
-    return serve(session, paths, { app, port, opensBrowser: !options['no-open'] });
+    return serve(session, paths, { app, port, onFinding, opensBrowser: !options['no-open'] });
   }
   if (command === 'export') {
     const { runExport } = await import('./export');

@@ -5,6 +5,8 @@ import type { PathOrigin } from '../model/origin';
 
 const CHUNK_BYTES = 4 * 2 ** 20;
 
+const LOG = /tfevents[^/]*$|\.(csv|tsv|jsonl|ndjson|log)$/i;
+
 const changed = (): ScopeError =>
   new ScopeError(
     'unavailable',
@@ -13,7 +15,14 @@ const changed = (): ScopeError =>
 
 export async function pathOrigin(path: string): Promise<PathOrigin> {
   const { size, mtimeMs } = await stat(path);
-  return { kind: 'path', id: `${path}:${size}:${mtimeMs}`, size, path, modifiedMs: mtimeMs };
+  return {
+    kind: 'path',
+    id: `${path}:${size}:${mtimeMs}`,
+    size,
+    path,
+    modifiedMs: mtimeMs,
+    mayGrow: LOG.test(path),
+  };
 }
 
 async function openHandle({ path }: PathOrigin): Promise<FileHandle> {
@@ -38,7 +47,8 @@ async function fill(
   }
   // Checked after the read, so that no value comes from a file that was rewritten during it.
   const { size, mtimeMs } = await handle.stat();
-  if (size !== origin.size || mtimeMs !== origin.modifiedMs) throw changed();
+  const hasGrown = origin.mayGrow && size > origin.size;
+  if (!hasGrown && (size !== origin.size || mtimeMs !== origin.modifiedMs)) throw changed();
   return target;
 }
 

@@ -1,22 +1,21 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Server } from 'node:http';
+import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { ROUTES } from '../engine/far-protocol';
+import { resolve } from 'node:path';
+import { ROUTES, SECRET } from '../backend/routes';
 import type { Session } from '../engine/session';
-import { checkpointsOf } from '../model/checkpoint';
 import { ScopeError } from '../model/errors';
-import { plural } from '../model/wording';
-import { filesAt } from './files';
+import { Access, userKey } from './access';
+import { openBrowser } from './browser';
 import { inputsAt, isAddress } from './inputs';
-import { appServer } from './server';
+import { Pages } from './pages';
+import { requestListener } from './server';
 import { pageWith } from './site';
 import { say, warn } from './terminal';
-import { Watcher } from './watcher';
+import { keepWatching, stateLine, type WatchOptions } from './watch';
 
-export interface ServeOptions {
+export interface ServeOptions extends WatchOptions {
   readonly app: URL;
   readonly port?: number;
   readonly opensBrowser: boolean;
@@ -24,7 +23,7 @@ export interface ServeOptions {
 
 const USUAL_PORT = 7447;
 const PORTS_TRIED = 100;
-const LOOK_MS = 1000;
+const REVIEW_MS = 1000;
 
 async function listen(server: Server, wanted: number | undefined): Promise<number> {
   for (let port = wanted ?? USUAL_PORT; ; port++) {
@@ -40,30 +39,6 @@ async function listen(server: Server, wanted: number | undefined): Promise<numbe
   }
 }
 
-/** The link is printed too, so a failure here needs no message. */
-function openBrowser(link: string): void {
-  const { platform, env } = process;
-  const program = platform === 'darwin' ? 'open' : platform === 'win32' ? 'explorer' : 'xdg-open';
-  if (program === 'xdg-open' && !env.DISPLAY && !env.WAYLAND_DISPLAY) return;
-  spawn(program, [link], { stdio: 'ignore', detached: true })
-    .on('error', () => undefined)
-    .unref();
-}
-
-function announce({ snapshot: { catalog } }: Session, port: number, opensBrowser: boolean): void {
-  const link = `http://127.0.0.1:${port}/`;
-  const isRemote = process.env.SSH_CONNECTION !== undefined;
-  for (const { file, message } of catalog.errors) warn(`${file}: ${message}`);
-  say(
-    link,
-    `Serving ${plural(checkpointsOf(catalog).length, 'checkpoint')}; new ones join as they are written. Ctrl+C stops.`,
-    ...(isRemote
-      ? [`On your own computer, first run: ssh -N -L ${port}:127.0.0.1:${port} ${hostname()}`]
-      : []),
-  );
-  if (opensBrowser && !isRemote && process.stdout.isTTY) openBrowser(link);
-}
-
 /** Runs until the process is stopped. */
 export async function serve(
   session: Session,
@@ -71,29 +46,24 @@ export async function serve(
   options: ServeOptions,
 ): Promise<never> {
   const { app } = options;
+  await session.open(await inputsAt(session, paths));
+  const page = await pageWith(app, { served: 'true' });
+  const key = await userKey();
+  const server = createServer();
+  const port = await listen(server, options.port);
+  const places = paths.map((path) => (isAddress(path) ? path : resolve(path)));
+  const access = new Access(key, port, places);
+  const query = `?${SECRET}=${access.secret}`;
+  const pages = new Pages(session, paths, (id) => `${ROUTES.files}/${id}${query}`);
+  server.on('request', requestListener({ app, page, access, pages }));
+  setInterval(() => pages.review(), REVIEW_MS);
 
-  const inputs = await inputsAt(session, paths);
-  await session.open(inputs);
-  const page = await pageWith(app, {
-    summary: ROUTES.listing,
-    live: JSON.stringify(paths),
-    'remote-bytes': String(session.remoteBytes),
-  });
-  const watcher = new Watcher(
-    session,
-    inputs.filter(({ origin }) => origin.kind === 'path'),
-  );
-  const server = appServer({ app, page, session, catalog: () => watcher.catalog });
-  announce(session, await listen(server, options.port), options.opensBrowser);
-
-  const local = paths.filter((path) => !isAddress(path));
-  for (let pauseMs = LOOK_MS; ;) {
-    await sleep(pauseMs);
-    const startedMs = performance.now();
-    const files = await filesAt(local, { mayBeGone: true }).catch(() => undefined);
-    // The slower a large tree is to list, the less often it is listed.
-    pauseMs = Math.max(LOOK_MS, (performance.now() - startedMs) * 10);
-    if (files)
-      await watcher.look(files, performance.now()).catch((error: Error) => warn(error.message));
-  }
+  const link = `http://127.0.0.1:${port}/${query}`;
+  const isOverSsh = process.env.SSH_CONNECTION !== undefined;
+  say(link, stateLine('Serving', session), 'Whoever has this link can read these checkpoints.');
+  if (isOverSsh)
+    say(`On your own computer, first run: ssh -N -L ${port}:127.0.0.1:${port} ${hostname()}`);
+  else if (options.opensBrowser && process.stdout.isTTY)
+    openBrowser(link).catch((error: Error) => warn(error.message));
+  return keepWatching(session, paths, options);
 }

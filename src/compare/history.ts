@@ -48,7 +48,7 @@ export class RunHistory {
   private readonly moved = new Set<TrackHistory>();
 
   constructor(
-    readonly run: Run,
+    public run: Run,
     private readonly listed: readonly Track[],
     public measurements: Measurements,
   ) {
@@ -160,6 +160,8 @@ function begunHistoryOf({ tracks: tracksByRun, measurements }: Measured, run: Ru
     history = new RunHistory(run, tracks, measurements);
     histories.set(tracks, history);
   }
+  // Its series may have grown.
+  history.run = run;
   return history;
 }
 

@@ -1,36 +1,76 @@
+// One catalog from several: those of batches, of summaries, and of a command.
 import { assemble } from '../catalog/assemble';
 import type { OpenedFile } from '../catalog/opened';
-import { checkpointsOf, type Catalog, type Run } from '../model/checkpoint';
+import { EMPTY_CATALOG, type Catalog, type Checkpoint, type Run } from '../model/checkpoint';
+import { uniqueNames } from '../model/unique-names';
+
+const hasContent = ({ runs, recordedDeltas, errors, skipped }: Catalog): boolean =>
+  runs.length + recordedDeltas.length + errors.length + skipped.length > 0;
+
+const withCheckpoints = (catalog: Catalog, change: (it: Checkpoint) => Checkpoint[]): Run[] =>
+  catalog.runs.map((run) => ({ ...run, checkpoints: run.checkpoints.flatMap(change) }));
 
 /** Links hold ids and names of runs, so each stays as it is unless it is taken. */
-function claim(taken: Set<string>, wanted: string): string {
-  let name = wanted;
-  for (let copy = 2; taken.has(name); copy++) name = `${wanted} (${copy})`;
-  taken.add(name);
-  return name;
-}
-
-/** The summaries' runs stand after those of the other files. */
-export function catalogOf(opened: readonly OpenedFile[]): Catalog {
-  const own = assemble(opened.filter((file) => !file.restored));
-  const restored = opened.flatMap((file) => file.restored?.catalog ?? []);
-  if (restored.length === 0) return own;
-  if (opened.length === 1) return restored[0]!;
-  const ids = new Set(checkpointsOf(own).map(({ id }) => id));
-  const names = new Set(own.runs.map(({ name }) => name));
-  const apart = ({ name, checkpoints, ...rest }: Run): Run => ({
-    ...rest,
-    name: claim(names, name),
-    checkpoints: checkpoints.map((checkpoint) => ({
-      ...checkpoint,
-      id: claim(ids, checkpoint.id),
-    })),
-  });
-  const parts = [own, ...restored];
+export function sideBySide(catalogs: readonly Catalog[]): Catalog {
+  const parts = catalogs.filter(hasContent);
+  if (parts.length <= 1) return parts[0] ?? EMPTY_CATALOG;
+  const [uniqueId, uniqueName] = [uniqueNames(), uniqueNames()];
   return {
-    runs: [...own.runs, ...restored.flatMap((part) => part.runs).map(apart)],
+    runs: parts
+      .flatMap((part) => withCheckpoints(part, (it) => [{ ...it, id: uniqueId(it.id) }]))
+      .map((run) => ({ ...run, name: uniqueName(run.name) })),
     recordedDeltas: parts.flatMap((part) => part.recordedDeltas),
     errors: parts.flatMap((part) => part.errors),
     skipped: parts.flatMap((part) => part.skipped),
+  };
+}
+
+/** The summaries' runs stand after those of the other files. */
+export const catalogOf = (opened: readonly OpenedFile[]): Catalog =>
+  sideBySide([
+    assemble(opened.filter((file) => file.kind !== 'summary')),
+    ...opened.flatMap((file) => (file.kind === 'summary' ? file.restored.catalog : [])),
+  ]);
+
+function inBatch(catalog: Catalog, batch: string | undefined): Catalog {
+  if (batch === undefined) return catalog;
+  return {
+    ...catalog,
+    runs: withCheckpoints(catalog, (it) => [{ ...it, batch, id: `${batch}/${it.id}` }]),
+    errors: catalog.errors.map((it) => ({ ...it, batch })),
+    skipped: catalog.skipped.map((it) => ({ ...it, batch })),
+  };
+}
+
+const ORDINALS = ['first', 'second', 'third', 'fourth', 'fifth'];
+
+/** Lone checkpoints that were opened one after another are there to be compared, in that order. */
+function asOneRun(runs: readonly Run[]): Run {
+  const checkpoints = runs.flatMap((run) => run.checkpoints);
+  const areNamesakes = new Set(checkpoints.map(({ label }) => label)).size < checkpoints.length;
+  const labelled = checkpoints.map((it, at) => {
+    const place = ORDINALS[at] ? `opened ${ORDINALS[at]}` : at + 1;
+    return areNamesakes ? { ...it, label: `${it.label} (${place})` } : it;
+  });
+  return { ...runs.at(-1)!, name: runs[0]!.name, checkpoints: labelled };
+}
+
+export function catalogOfBatches(batches: readonly { name?: string; catalog: Catalog }[]): Catalog {
+  const parts = batches.map(({ name, catalog }) => inBatch(catalog, name));
+  const all = sideBySide(parts);
+  const areLone =
+    parts.every(({ runs }) => runs.length <= 1) &&
+    all.runs.every(({ checkpoints }) => checkpoints.length === 1);
+  return areLone && all.runs.length > 1 ? { ...all, runs: [asOneRun(all.runs)] } : all;
+}
+
+/** What was found with them all no longer holds, so it goes too. */
+export function without(catalog: Catalog, isClosed: (it: Checkpoint) => boolean): Catalog {
+  if (!catalog.runs.some((run) => run.checkpoints.some(isClosed))) return catalog;
+  const runs = withCheckpoints(catalog, (it) => (isClosed(it) ? [] : [it]));
+  return {
+    ...catalog,
+    runs: runs.filter((run) => run.checkpoints.length > 0),
+    diagnosis: undefined,
   };
 }

@@ -43,6 +43,10 @@ const cancellation = (): ScopeError => new ScopeError('cancelled', 'Cancelled.')
 export class Pool {
   /** Called as workers report what they fetched over HTTP. */
   onFetched: (bytes: number) => void = () => undefined;
+  /** Called when it begins or ends work for the user, to which any scan should give way. */
+  onBusy: (isBusy: boolean) => void = () => undefined;
+  private isBusy = false;
+  private isHeld = false;
   private readonly slots = new Set<Slot>();
   private readonly queues: Record<Lane, Set<Task>> = {
     instant: new Set(),
@@ -94,6 +98,12 @@ export class Pool {
     this.dispatch();
   }
 
+  /** Rests the background lane while another pool is busy. */
+  holdBackground(isHeld: boolean): void {
+    this.isHeld = isHeld;
+    this.dispatch();
+  }
+
   /** Ends the idle workers, which frees their caches and their WebAssembly memory. */
   release(): void {
     for (const slot of this.slots) if (!slot.task) this.remove(slot);
@@ -112,7 +122,8 @@ export class Pool {
     this.start('instant');
     if (!isResting) this.start('view');
     const isViewBusy = [...this.slots].some(({ task }) => task?.lane === 'view');
-    const paused = { instant: false, view: isResting, background: isResting || isViewBusy };
+    if (this.isBusy !== (isResting || isViewBusy)) this.onBusy((this.isBusy = !this.isBusy));
+    const paused = { instant: false, view: isResting, background: this.isBusy || this.isHeld };
     if (!paused.background) this.start('background');
     for (const { task, worker, lane } of this.slots) {
       if (!task || task.cancelled || (task.paused ?? false) === paused[lane]) continue;

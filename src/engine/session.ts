@@ -1,78 +1,72 @@
+import { contentsOf } from '../catalog/opened';
+import { chainsOf } from '../compare/tracks';
 import { diagnose } from '../diagnose/diagnose';
-import { chainsOf, tracksOf } from '../compare/tracks';
-import type { OpenedFile } from '../catalog/opened';
-import { checkpointsOf, type Catalog } from '../model/checkpoint';
+import { checkpointsOf, EMPTY_CATALOG, everyTensorOf, type Catalog } from '../model/checkpoint';
 import { clamp } from '../model/clamp';
 import { isCancelled } from '../model/errors';
-import { checkLimit } from '../model/limits';
+import type { Diagnosis } from '../model/finding';
+import { MeasurementStore } from '../model/measurement-store';
 import type { Chain } from '../model/measurements';
 import type { InputFile } from '../model/origin';
-import type { RenameRule } from '../model/track';
-import { admit } from './arrivals';
-import { catalogOf } from './catalog';
-
+import type { Study } from '../model/study';
+import type { Open } from './batch';
+import { OpenFiles, requireCheckpoint, type Sightings } from './open-files';
 import { openInputs } from './opener';
+import { reusing } from './patch';
 import type { Pool } from './pool';
-import { Scanners } from './scanners';
-import { EMPTY_SNAPSHOT, type Activity, type Progress, type Snapshot } from './snapshot';
-
-/** More than this is fetched only when the user asks. */
-export const UNASKED_FETCH_BYTES = 32 * 2 ** 20;
+import type { Remote } from './remote';
+import { Scanner } from './scanner';
+import { activityOf, EMPTY_SNAPSHOT, isEmpty, UNASKED_FETCH_BYTES } from './snapshot';
+import type { Activity, Progress, Settings, Snapshot } from './snapshot';
+import { tracksIn } from './tracking';
+import { unmeasured } from './unmeasured';
 
 /** Redrawing the page takes a core from the scan, so it gets rarer as the scan goes on. */
 const REFRESH_MS = { least: 200, most: 1000 };
+/** How often a diagnosis may ask for further comparisons. */
+const WANTED_ROUNDS = 4;
 
-function activityOf(kind: Activity['kind'], progress: Progress, startedMs: number): Activity {
-  const { doneBytes, totalBytes } = progress;
-  const seconds = (performance.now() - startedMs) / 1000;
-  const secondsLeft =
-    seconds > 1 && doneBytes > 0 ? (seconds * (totalBytes - doneBytes)) / doneBytes : null;
-  return { kind, doneBytes, totalBytes, secondsLeft };
+export interface OpenOptions {
+  /** Closes all others. */
+  readonly replace?: boolean;
+  /** Rejects, and changes nothing, unless they hold a checkpoint by themselves. */
+  readonly onlyCheckpoints?: boolean;
+}
+
+interface Scan {
+  readonly controller: AbortController;
+  readonly startedMs: number;
+  done?: Promise<void>;
 }
 
 const unfetchedBytesOf = ({ origin }: InputFile): number =>
   origin.kind === 'url' ? origin.size - (origin.head?.size ?? 0) : 0;
 
-/** What a scan of these files would have to fetch. */
-const remoteBytesOf = (inputs: readonly InputFile[]): number =>
-  inputs.reduce((bytes, file) => bytes + unfetchedBytesOf(file), 0);
-
-/** All that is open, and the work on it. The page and the command each drive one. */
+/** All that is open, and the work on it. The page's worker and the command each drive one. */
 export class Session {
   snapshot: Snapshot = EMPTY_SNAPSHOT;
+  readonly store = new MeasurementStore();
   private readonly listeners = new Set<(snapshot: Snapshot) => void>();
-  readonly scanners: Scanners;
-  private opened: readonly OpenedFile[] = [];
-  private renames: readonly RenameRule[] = [];
+  private readonly scanner: Scanner;
+  private files = new OpenFiles();
+  private remote?: Remote;
+  private served = EMPTY_CATALOG;
   /** Changes to the set of files run one after another. */
   private changes: Promise<unknown> = Promise.resolve();
   private opening = new AbortController();
   private openingActivity: Activity | null = null;
-  private scanning?: { controller: AbortController; done: Promise<void>; startedMs: number };
+  private scanning?: Scan;
+  private diagnosed?: { study: Study; diagnosis: Diagnosis };
   private refreshTimer?: ReturnType<typeof setTimeout>;
   private refreshCostMs = 0;
   private fetchedBytes = 0;
 
   constructor(readonly pool: Pool) {
-    this.scanners = new Scanners(pool, () => this.refreshSoon());
+    this.scanner = new Scanner(pool, this.store, () => this.refreshSoon());
     pool.onFetched = (bytes) => {
       this.fetchedBytes += bytes;
       this.refreshSoon();
     };
-  }
-
-  /** What a scan would fetch from other hosts, by itself or through the command. */
-  get remoteBytes(): number {
-    const summaries = new Set(
-      this.opened.flatMap(({ restored, input }) => (restored ? input : [])),
-    );
-    const files = this.snapshot.inputs.filter(({ path }) => !summaries.has(path));
-    return remoteBytesOf(files) + (summaries.size > 0 ? (this.scanners.far?.remoteBytes ?? 0) : 0);
-  }
-
-  /** The scan would fetch so much that it starts only when the user asks. */
-  get needsConsent(): boolean {
-    return !this.snapshot.complete && this.remoteBytes > UNASKED_FETCH_BYTES;
   }
 
   subscribe(listener: (snapshot: Snapshot) => void): () => void {
@@ -80,45 +74,80 @@ export class Session {
     return () => this.listeners.delete(listener);
   }
 
-  /** Resolves once the files are listed, with their scan begun. `replace` closes all others. */
-  open(arrivals: readonly InputFile[], { replace = false } = {}): Promise<void> {
-    return this.change((inputs) => {
-      if (replace) inputs.clear();
-      checkLimit('files', inputs.size + arrivals.length);
-      for (const file of admit(inputs, arrivals)) inputs.set(file.path, file);
+  /** Resolves once the files are listed, with their scan begun. */
+  open(arrivals: readonly InputFile[], options: OpenOptions = {}): Promise<void> {
+    return this.change(async (open) => {
+      if (options.onlyCheckpoints) await requireCheckpoint(arrivals, open);
+      if (options.replace) this.leaveCommand();
+      return (options.replace ? new OpenFiles() : this.files).adding(arrivals, open);
     });
   }
 
-  /** Takes paths of files, or of members of an archive, which closes whole. */
-  close(paths: readonly string[]): Promise<void> {
-    return this.change((inputs) => {
-      const closing = new Set(paths);
-      for (const path of paths) inputs.delete(path);
-      for (const file of this.opened) {
-        const held = file.restored
-          ? checkpointsOf(file.restored.catalog).flatMap(({ files }) => files)
-          : [];
-        if ([file.path, ...held].some((path) => closing.has(path))) inputs.delete(file.input);
-      }
+  update(seen: Sightings): Promise<void> {
+    return this.change((open) => this.files.updating(seen, this.store.current, open));
+  }
+
+  close(paths: readonly string[], batch?: string): Promise<void> {
+    return this.change((open) =>
+      this.files.closingPaths(paths, batch, this.snapshot.catalog, open),
+    );
+  }
+
+  closeCheckpoint(id: string): Promise<void> {
+    return this.change((open) => {
+      const { catalog } = this.snapshot;
+      return this.files.closing(
+        checkpointsOf(catalog).filter((it) => it.id === id),
+        catalog,
+        open,
+      );
     });
   }
 
   closeAll(): Promise<void> {
     this.cancel();
-    return this.change((inputs) => inputs.clear());
+    this.leaveCommand();
+    return this.change(async () => new OpenFiles());
+  }
+
+  /** Lists a command's files beside its own. The remote then calls `remoteChanged`. */
+  follow(remote: Remote): void {
+    this.remote = remote;
+    this.publish();
+  }
+
+  remoteChanged(): void {
+    const { complete, needsConsent } = this.snapshot;
+    // Another page may have had the command fetch it all.
+    const isAllowedNow = !complete && needsConsent && this.unfetchedBytes <= UNASKED_FETCH_BYTES;
+    if (this.remote?.catalog !== this.served) this.list();
+    if (isAllowedNow && !this.scanning) this.startScan();
+    this.refreshSoon();
+  }
+
+  configure(changes: Partial<Settings>): void {
+    const settings = reusing(this.snapshot.settings, { ...this.snapshot.settings, ...changes });
+    if (settings === this.snapshot.settings) return;
+    this.snapshot = { ...this.snapshot, settings };
+    this.list();
   }
 
   /** Stops opening and scanning. What is listed and measured stays. */
   cancel(): void {
     this.opening.abort();
     this.opening = new AbortController();
+    this.stopScan();
+  }
+
+  stopScan(): void {
     this.scanning?.controller.abort();
   }
 
   /** Starts or resumes the scan, and resolves when all is measured or the user has cancelled. */
   async scan(): Promise<Snapshot> {
     await this.changes;
-    if (!this.scanning && !this.snapshot.complete) this.startScan();
+    const isRunning = this.scanning?.controller.signal.aborted === false;
+    if (!isRunning && !this.snapshot.complete) this.startScan();
     while (this.scanning) {
       await this.scanning.done;
       await this.changes;
@@ -126,22 +155,37 @@ export class Session {
     return this.snapshot;
   }
 
-  /** Measures these now: what the user looks at, or a comparison that the scan does not make. */
+  /** Measures these now, where their bytes are, ahead of the scan. */
   async measure(chains: readonly Chain[], signal?: AbortSignal): Promise<void> {
-    const before = this.scanners.near.store.current;
-    await this.scanners.measure(chains, signal);
-    if (!this.scanning || this.scanners.near.store.current === before) return;
-    clearTimeout(this.refreshTimer);
-    this.refreshTimer = setTimeout(() => this.refresh(), this.refreshCostMs);
+    const { remote, store } = this;
+    const wanted = remote ? unmeasured(chains, store.current) : chains;
+    const served = new Set(wanted.filter((chain) => remote?.holds(chain)));
+    await Promise.all([
+      remote?.measure([...served], signal),
+      this.scanner.measure(
+        wanted.filter((chain) => !served.has(chain)),
+        signal,
+      ),
+    ]);
   }
 
-  setRenames(renames: readonly RenameRule[]): void {
-    if (JSON.stringify(renames) === JSON.stringify(this.renames)) return;
-    this.renames = renames;
-    this.list(this.snapshot.inputs, this.snapshot.catalog);
+  private leaveCommand(): void {
+    this.remote?.close();
+    this.remote = undefined;
   }
 
-  private change(edit: (inputs: Map<string, InputFile>) => void): Promise<void> {
+  private get unfetchedBytes(): number {
+    const summaries = new Set(
+      this.files.batches.flatMap(({ opened }) =>
+        opened.flatMap((it) => (it.kind === 'summary' ? it.input : [])),
+      ),
+    );
+    return this.snapshot.inputs
+      .filter(({ path }) => !summaries.has(path))
+      .reduce((bytes, file) => bytes + unfetchedBytesOf(file), this.remote?.unfetchedBytes ?? 0);
+  }
+
+  private change(edit: (open: Open) => Promise<OpenFiles>): Promise<void> {
     const { signal } = this.opening;
     const change = this.changes.then(() => this.applyChange(edit, signal));
     this.changes = change.catch(() => undefined);
@@ -149,85 +193,141 @@ export class Session {
   }
 
   private async applyChange(
-    edit: (inputs: Map<string, InputFile>) => void,
+    edit: (open: Open) => Promise<OpenFiles>,
     signal: AbortSignal,
   ): Promise<void> {
-    const before = new Map(this.snapshot.inputs.map((file) => [file.path, file]));
-    const after = new Map(before);
-    edit(after);
-    const differs = (path: string): boolean => before.get(path) !== after.get(path);
-    const stale = new Set([...before.keys(), ...after.keys()].filter(differs));
-    if (stale.size === 0) return;
-    for (const file of this.opened) if (file.references.some(differs)) stale.add(file.input);
-
-    const inputs = [...after.values()];
     const startedMs = performance.now();
     const onProgress = (progress: Progress | null): void => {
       this.openingActivity = progress && activityOf('opening', progress, startedMs);
-      this.publish({});
+      this.publish();
+    };
+    const open: Open = async (files, everything) => {
+      if (files.length > 0) onProgress({ doneBytes: 0, totalBytes: 0 });
+      const opened = await openInputs(this.pool, files, everything, { signal, onProgress });
+      for (const file of opened)
+        this.store.add(
+          file.kind === 'summary'
+            ? file.restored.measurements
+            : { statistics: contentsOf(file)?.statistics },
+        );
+      return opened;
     };
     try {
-      onProgress({ doneBytes: 0, totalBytes: 0 });
-      const toOpen = inputs.filter((file) => stale.has(file.path));
-      const fresh = await openInputs(this.pool, toOpen, inputs, { signal, onProgress });
+      const files = await edit(open);
       signal.throwIfAborted();
-      const opened = [...this.opened.filter((file) => !stale.has(file.input)), ...fresh];
-      const catalog = catalogOf(opened);
-      this.opened = opened;
+      this.files = files;
       this.openingActivity = null;
-      for (const { restored, contents } of fresh)
-        this.scanners.near.store.add(
-          restored?.measurements ?? { statistics: contents?.statistics },
-        );
-      this.list(inputs, catalog);
-      if ([...before.keys()].some(differs)) this.forgetClosed();
+      this.list();
     } catch (error) {
       onProgress(null);
       if (!isCancelled(error)) throw error;
     }
   }
 
-  private list(inputs: readonly InputFile[], catalog: Catalog): void {
-    this.scanning?.controller.abort();
-    this.scanning = undefined;
-    const tracks = new Map(catalog.runs.map((run) => [run, tracksOf(run, this.renames)]));
-    this.snapshot = {
-      ...this.snapshot,
-      inputs,
-      catalog,
-      tracks,
-      complete: catalog.runs.length === 0,
-    };
-    if (!this.snapshot.complete && !this.needsConsent) this.startScan();
+  /** What did not change keeps its identity, and with that all that was worked out for it. */
+  private list(): void {
+    const before = this.snapshot;
+    this.served = this.remote?.catalog ?? EMPTY_CATALOG;
+    const catalog = reusing(before.catalog, this.files.catalogBeside(this.served));
+    const inputs = reusing(before.inputs, this.files.inputs);
+    const made = tracksIn(catalog, before.settings.renames);
+    const earlier = new Set(before.tracks.values());
+    const isTracked = [...made.values()].every((tracks) => earlier.has(tracks));
+    const tracks = isTracked && catalog === before.catalog ? before.tracks : made;
+    this.snapshot = { ...before, inputs, catalog, tracks };
+    if (this.forgetClosed(before.catalog)) this.stopScan();
+    if (isEmpty(this.snapshot)) this.fetchedBytes = 0;
+
+    // A log that has grown needs no scan, unless it makes the diagnosis ask for something.
+    const complete = catalog.runs.length === 0 || (before.complete && isTracked && !this.wanted());
+    this.snapshot = { ...this.snapshot, complete };
+    const isRunning = this.scanning?.controller.signal.aborted === false;
+    const isNew = tracks !== before.tracks;
+    if (!complete && isNew && !isRunning && this.unfetchedBytes <= UNASKED_FETCH_BYTES)
+      this.startScan();
     else this.refresh();
   }
 
-  private forgetClosed(): void {
-    const { catalog, inputs } = this.snapshot;
-    const tensors = checkpointsOf(catalog).flatMap((checkpoint) => checkpoint.tensors);
-    this.scanners.near.store.forgetAllBut(new Set(tensors.map((tensor) => tensor.id)));
-    if (inputs.length === 0) this.fetchedBytes = 0;
+  /** Gives whether any tensor was closed. */
+  private forgetClosed(before: Catalog): boolean {
+    const checkpoints = checkpointsOf(this.snapshot.catalog);
+    const staying = new Set(checkpoints);
+    const left = checkpointsOf(before).filter((it) => !staying.has(it));
+    if (left.length === 0) return false;
+    this.forgetFailuresOfGone();
+    const ids = new Set(checkpoints.flatMap(everyTensorOf).map(({ id }) => id));
+    if (left.flatMap(everyTensorOf).every(({ id }) => ids.has(id))) return false;
+    // A command says itself what to forget, and may have told of more than it has listed yet.
+    if (!this.remote) this.store.forgetAllBut(ids);
     this.pool.release();
-    this.refresh();
+    return true;
+  }
+
+  /** A file that was deleted under the scan is no fault of the run. */
+  private forgetFailuresOfGone(): void {
+    const { failures } = this.store.tables;
+    for (const checkpoint of failures.size > 0 ? checkpointsOf(this.snapshot.catalog) : [])
+      if (checkpoint.gone) for (const { id } of everyTensorOf(checkpoint)) failures.delete(id);
   }
 
   private startScan(): void {
-    const controller = new AbortController();
-    const chains = [...this.snapshot.tracks.values()].flatMap(chainsOf);
-    const { runs } = this.snapshot.catalog;
-    const done = this.scanners.scan(chains, runs, controller.signal).then(async (complete) => {
-      if (complete) {
-        const measurements = this.scanners.near.store.current;
-        const { wanted = [] } = diagnose({ ...this.snapshot, measurements, complete });
-        await this.scanners.measure(wanted, controller.signal);
-      }
-      if (this.scanning?.controller !== controller) return;
+    const scan: Scan = { controller: new AbortController(), startedMs: performance.now() };
+    const { signal } = scan.controller;
+    this.scanning = scan;
+    scan.done = this.scanAll(signal).finally(() => {
+      if (this.scanning !== scan) return;
       this.scanning = undefined;
-      this.snapshot = { ...this.snapshot, complete };
+      this.snapshot = { ...this.snapshot, complete: this.snapshot.complete || !signal.aborted };
       this.refresh();
     });
-    this.scanning = { controller, done, startedMs: performance.now() };
     this.refresh();
+  }
+
+  /** What arrives meanwhile does not interrupt it, and is measured in a further pass. */
+  private async scanAll(signal: AbortSignal): Promise<void> {
+    for (let scanned; scanned !== this.snapshot.tracks && !signal.aborted;) {
+      const { catalog, tracks } = this.snapshot;
+      const { remote } = this;
+      const chains = [...(scanned = tracks).values()].flatMap(chainsOf);
+      const served = new Set(chains.filter((chain) => remote?.holds(chain)));
+      const servedIds = new Set(checkpointsOf(this.served).map(({ id }) => id));
+      const ownRuns = catalog.runs.filter((run) => !servedIds.has(run.checkpoints[0]?.id ?? ''));
+      await Promise.all([
+        // The command scans with no rules for renaming, so some pairs may be left.
+        remote?.scan(signal).then(() => this.measure([...served], signal)),
+        this.scanner.scan(
+          chains.filter((chain) => !served.has(chain)),
+          ownRuns,
+          signal,
+        ),
+      ]);
+      this.forgetFailuresOfGone();
+      for (let round = 0; round < WANTED_ROUNDS && !signal.aborted; round++) {
+        const wanted = scanned === this.snapshot.tracks && this.wanted();
+        if (!wanted) break;
+        await this.measure(wanted, signal);
+      }
+    }
+  }
+
+  /** What the final diagnosis still waits for, if anything. */
+  private wanted(): Chain[] | undefined {
+    const chains = unmeasured(this.diagnosis(true).wanted ?? [], this.store.current);
+    return chains.length > 0 ? chains : undefined;
+  }
+
+  private diagnosis(complete: boolean): Diagnosis {
+    const { catalog, tracks, settings } = this.snapshot;
+    if (catalog.diagnosis && settings.renames.length === 0) return catalog.diagnosis;
+    const study: Study = { catalog, tracks, measurements: this.store.current, complete };
+    const last = this.diagnosed;
+    if (
+      last &&
+      Object.entries(study).every(([name, part]) => last.study[name as keyof Study] === part)
+    )
+      return last.diagnosis;
+    this.diagnosed = { study, diagnosis: diagnose(study) };
+    return this.diagnosed.diagnosis;
   }
 
   /** The longer a refresh takes on a large run, the rarer they are. */
@@ -244,18 +344,30 @@ export class Session {
     clearTimeout(this.refreshTimer);
     this.refreshTimer = undefined;
     const startedMs = performance.now();
-    const measurements = this.scanners.near.store.current;
-    this.publish({ measurements, diagnosis: diagnose({ ...this.snapshot, measurements }) });
+    const { unfetchedBytes } = this;
+    const { complete } = this.snapshot;
+    this.publish({
+      measurements: this.store.current,
+      diagnosis: this.diagnosis(complete),
+      unfetchedBytes,
+      needsConsent: !complete && unfetchedBytes > UNASKED_FETCH_BYTES,
+    });
     this.refreshCostMs = performance.now() - startedMs;
   }
 
-  private publish(change: Partial<Snapshot>): void {
-    const progress = this.scanners.progress ?? { doneBytes: 0, totalBytes: 0 };
-    const scanActivity = this.scanning
-      ? activityOf('scanning', progress, this.scanning.startedMs)
-      : null;
-    const activity = this.openingActivity ?? scanActivity;
-    this.snapshot = { ...this.snapshot, ...change, activity, fetchedBytes: this.fetchedBytes };
+  private publish(change: Partial<Snapshot> = {}): void {
+    const { remote, scanning, fetchedBytes } = this;
+    const progress = remote?.progress ?? this.scanner.progress ?? { doneBytes: 0, totalBytes: 0 };
+    const activity =
+      this.openingActivity ??
+      (scanning ? activityOf('scanning', progress, scanning.startedMs) : null);
+    this.snapshot = {
+      ...this.snapshot,
+      ...change,
+      activity,
+      fetchedBytes,
+      command: remote?.status,
+    };
     for (const listener of this.listeners) listener(this.snapshot);
   }
 }

@@ -3,6 +3,10 @@ import { NO_DIAGNOSIS, type Diagnosis } from '../model/finding';
 import { NO_MEASUREMENTS } from '../model/measurements';
 import type { InputFile } from '../model/origin';
 import type { Study } from '../model/study';
+import type { RenameRule } from '../model/track';
+
+/** More than this is fetched only when the user asks. */
+export const UNASKED_FETCH_BYTES = 32 * 2 ** 20;
 
 export interface Progress {
   readonly doneBytes: number;
@@ -15,16 +19,35 @@ export interface Activity extends Progress {
   readonly secondsLeft: number | null;
 }
 
+/** The user's choices that change what is compared with what. */
+export interface Settings {
+  readonly renames: readonly RenameRule[];
+}
+
+/** Of the command that serves the page. It refuses a page that lacks its secret. */
+export interface CommandStatus {
+  readonly connection: 'connecting' | 'connected' | 'lost' | 'refused';
+  readonly paths: readonly string[];
+}
+
 /** A session at one moment. A field that changed is a new object, so views compare by identity. */
 export interface Snapshot extends Study {
+  /** The files that were opened here, and not by a command. */
   readonly inputs: readonly InputFile[];
+  readonly command?: CommandStatus;
+  readonly settings: Settings;
   readonly diagnosis: Diagnosis;
   readonly activity: Activity | null;
   readonly fetchedBytes: number;
+  /** What a scan would fetch from other hosts, by itself or through the command. */
+  readonly unfetchedBytes: number;
+  /** That is so much that the scan starts only when the user asks. */
+  readonly needsConsent: boolean;
 }
 
 export const EMPTY_SNAPSHOT: Snapshot = {
   inputs: [],
+  settings: { renames: [] },
   catalog: EMPTY_CATALOG,
   tracks: new Map(),
   measurements: NO_MEASUREMENTS,
@@ -32,4 +55,23 @@ export const EMPTY_SNAPSHOT: Snapshot = {
   diagnosis: NO_DIAGNOSIS,
   activity: null,
   fetchedBytes: 0,
+  unfetchedBytes: 0,
+  needsConsent: false,
 };
+
+export function isEmpty({ inputs, catalog }: Pick<Snapshot, 'inputs' | 'catalog'>): boolean {
+  const { runs, recordedDeltas, errors } = catalog;
+  return inputs.length + runs.length + recordedDeltas.length + errors.length === 0;
+}
+
+export function activityOf(
+  kind: Activity['kind'],
+  progress: Progress,
+  startedMs: number,
+): Activity {
+  const { doneBytes, totalBytes } = progress;
+  const seconds = (performance.now() - startedMs) / 1000;
+  const secondsLeft =
+    seconds > 1 && doneBytes > 0 ? (seconds * (totalBytes - doneBytes)) / doneBytes : null;
+  return { kind, doneBytes, totalBytes, secondsLeft };
+}

@@ -41,6 +41,8 @@ export interface Checkpoint {
   readonly id: string;
   readonly label: string;
   readonly files: readonly string[];
+  /** That of its files, as in `InputFile`. */
+  readonly batch?: string;
   /** For people: `safetensors`, `ExecutionCheckpoint (Debug text)`. */
   readonly format: string;
   readonly bytes: number;
@@ -78,6 +80,7 @@ export interface Run {
 
 export interface RefusedFile {
   readonly file: string;
+  readonly batch?: string;
   readonly kind: ErrorKind;
   readonly message: string;
 }
@@ -85,6 +88,7 @@ export interface RefusedFile {
 /** A file that merely lies beside checkpoints. */
 export interface SkippedFile {
   readonly file: string;
+  readonly batch?: string;
   readonly reason: string;
 }
 

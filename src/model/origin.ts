@@ -15,6 +15,8 @@ export interface PathOrigin extends OriginBase {
   readonly kind: 'path';
   readonly path: string;
   readonly modifiedMs: number;
+  /** A log, whose first `size` bytes stay as they are while more are appended. */
+  readonly mayGrow?: boolean;
 }
 
 export interface UrlOrigin extends OriginBase {
@@ -55,6 +57,9 @@ export type Origin =
   | InflatedOrigin
   | JoinedOrigin
   | ZerosOrigin;
+
+export const isOrigin = (value: object): value is Origin =>
+  'size' in value && 'kind' in value && 'id' in value;
 
 export interface Span {
   readonly origin: Origin;

@@ -1,5 +1,7 @@
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { tmpdir, userInfo } from 'node:os';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { COMMAND } from './fixtures';
 
@@ -19,7 +21,8 @@ export const commandReport = async (...paths: string[]) =>
 
 /** Gives the link that the command prints. */
 export async function startServing(paths: string[], command = COMMAND) {
-  const child = spawn(process.execPath, [command, ...paths, '--port', '0'], {
+  const child = spawn(process.execPath, [command, '--port', '0', ...paths], {
+    env: { ...process.env, XDG_STATE_HOME: join(tmpdir(), `ckptscope-state-${userInfo().uid}`) },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Activity } from '../../engine/snapshot';
 import { formatBytes, formatDuration } from '../../model/wording';
 import { reportFailure } from '../state/opening';
-import { session, useSnapshot } from '../state/session';
+import { backend, useSnapshot } from '../state/session';
 import { useResolving } from '../state/sharing';
 import { Button } from '../kit/controls';
 
@@ -11,10 +11,11 @@ const ASKING_HOSTS: Activity = { kind: 'opening', doneBytes: 0, totalBytes: 0, s
 
 /** What is being read, with the way to stop it or to go on. */
 export function ActivityLine(): ReactNode {
-  const { complete, fetchedBytes, ...snapshot } = useSnapshot();
+  const { complete, fetchedBytes, unfetchedBytes, command, ...snapshot } = useSnapshot();
   const { cancel } = useResolving();
   const activity = snapshot.activity ?? (cancel && ASKING_HOSTS);
   const fetched = fetchedBytes > 0 && `${formatBytes(fetchedBytes)} fetched`;
+  if (command?.connection === 'refused') return null;
   if (activity) {
     const { kind, doneBytes, totalBytes, secondsLeft } = activity;
     const verb = kind === 'opening' ? 'Opening' : 'Scanning';
@@ -30,7 +31,7 @@ export function ActivityLine(): ReactNode {
         <Button
           onClick={() => {
             cancel?.();
-            session.cancel();
+            backend.cancel();
           }}
         >
           Cancel
@@ -39,12 +40,11 @@ export function ActivityLine(): ReactNode {
     );
   }
   if (complete) return <span data-idle>{fetched || 'Files stay in this browser'}</span>;
-  const { remoteBytes } = session;
   return (
     <>
       <span>{fetched || 'The scan is paused'}</span>
-      <Button onClick={() => void session.scan().catch(reportFailure)}>
-        {remoteBytes > 0 ? `Fetch and scan ${formatBytes(remoteBytes)}` : 'Resume scan'}
+      <Button onClick={() => void backend.scan().catch(reportFailure)}>
+        {unfetchedBytes > 0 ? `Fetch and scan ${formatBytes(unfetchedBytes)}` : 'Resume scan'}
       </Button>
     </>
   );

@@ -5,6 +5,7 @@ import { useSnapshot } from '../state/session';
 import { Boundary } from '../kit/Boundary';
 import { useKeys } from '../kit/use-keys';
 import styles from './App.module.css';
+import { useCommandNotice } from './CommandState';
 import { showDialog, useDialog } from './commands';
 import { EmptyPage } from './EmptyPage';
 import { FileIntake } from './FileIntake';
@@ -33,6 +34,7 @@ export function App(): ReactNode {
   const { dialog } = useDialog();
   const OpenDialog = dialog && DIALOGS[dialog];
   useRenameRules();
+  useCommandNotice(hasContent);
   useKeys({ '?': () => showDialog('keys'), '/': () => showDialog('search') });
   useEffect(() => {
     addEventListener('keydown', onSearchKey);

@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { stepWord } from '../../compare/places';
 import { formatBytes, formatCount, plural } from '../../model/wording';
-import { closeFiles } from '../state/opening';
+import { closeCheckpoint } from '../state/opening';
 import { select, useSelection } from '../state/selection';
 import { useSnapshot } from '../state/session';
 import { Button, Select } from '../kit/controls';
@@ -58,7 +58,7 @@ export function CheckpointList({ onChosen }: { onChosen?: () => void }): ReactNo
                 className={styles.close}
                 aria-label={closing}
                 title={closing}
-                onClick={() => closeFiles(current.files)}
+                onClick={() => closeCheckpoint(current.id)}
               >
                 <X size={13} />
               </button>

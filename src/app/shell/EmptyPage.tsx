@@ -7,6 +7,7 @@ import { useResolving } from '../state/sharing';
 import { Button } from '../kit/controls';
 import { manualUrl } from '../kit/Message';
 import { Heading, Placeholder } from '../kit/panels';
+import { CommandState } from './CommandState';
 import { showDialog } from './commands';
 import styles from './EmptyPage.module.css';
 import { EXAMPLES, hasExamples, openExample, RUST_EXAMPLES, type Example } from './examples';
@@ -92,6 +93,14 @@ function Situation(): ReactNode {
 export function EmptyPage(): ReactNode {
   const isOpening = useSnapshot(({ activity }) => activity?.kind === 'opening');
   const isResolving = useResolving(({ cancel }) => cancel !== null);
+  const command = useSnapshot((snapshot) => snapshot.command);
+  if (command && !isOpening && !isResolving) {
+    return (
+      <main className={styles.page}>
+        <CommandState {...command} />
+      </main>
+    );
+  }
   if (isOpening || isResolving) {
     return (
       <main className={styles.page}>

@@ -16,6 +16,7 @@ const SHOWN = 200;
 
 interface FileRow {
   readonly path: string;
+  readonly batch?: string;
   readonly fate: 'refused' | 'passed over' | 'open';
   readonly note: string;
 }

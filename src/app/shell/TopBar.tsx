@@ -1,5 +1,6 @@
 import { Download, Keyboard, Search } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isEmpty } from '../../engine/snapshot';
 import { useSnapshot } from '../state/session';
 import { Button } from '../kit/controls';
 import { MenuItem, Popover } from '../kit/overlays';
@@ -10,7 +11,7 @@ import styles from './TopBar.module.css';
 const SEARCH_KEY = navigator.userAgent.includes('Mac') ? '⌘ K' : 'Ctrl K';
 
 export function TopBar(): ReactNode {
-  const hasFiles = useSnapshot(({ inputs }) => inputs.length > 0);
+  const hasFiles = useSnapshot((snapshot) => !isEmpty(snapshot));
   return (
     <header className={styles.bar}>
       <h1 className={styles.brand}>

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { notify } from '../state/notices';
 import { closeAll, reportFailure } from '../state/opening';
-import { session } from '../state/session';
+import { backend } from '../state/session';
 import { download } from '../kit/download';
 import { manualUrl } from '../kit/Message';
 import { pickFiles, pickFolder } from './FileIntake';
@@ -13,11 +13,11 @@ export const useDialog = create<{ dialog: DialogName | null }>(() => ({ dialog: 
 export const showDialog = (dialog: DialogName | null): void => useDialog.setState({ dialog });
 
 async function saveReport(): Promise<void> {
-  if (!session.snapshot.complete)
+  if (!backend.snapshot.complete)
     notify('plain', 'The report will be saved when the scan has finished.');
   const [{ reportJson }, snapshot] = await Promise.all([
     import('../../exchange/report'),
-    session.scan(),
+    backend.scan(),
   ]);
   if (!snapshot.complete)
     return notify('warning', 'The scan was cancelled, so no report was saved.');

@@ -27,12 +27,11 @@ export const RUST_EXAMPLES: readonly Example[] = [
 ];
 
 /** An exported site leaves them out. */
-export const hasExamples = (): boolean =>
-  siteSetting('summary') === undefined || siteSetting('live') !== undefined;
+export const hasExamples = (): boolean => siteSetting('summary') === undefined;
 
 export function openExample({ folder }: Example): void {
   const urls = EXAMPLE_FILES.filter((path) => path.startsWith(`${folder}/`)).map(
     (path) => `examples/${path}`,
   );
-  openUrls(urls, { example: true }).catch(reportFailure);
+  openUrls(urls).catch(reportFailure);
 }

@@ -1,13 +1,16 @@
 // Files open on their most telling view, with something selected, until the user takes over.
 
-import type { Checkpoint } from '../../model/checkpoint';
+import { isEmpty } from '../../engine/snapshot';
+import type { Catalog, Checkpoint } from '../../model/checkpoint';
 import type { Target } from '../../model/finding';
 import type { InputFile } from '../../model/origin';
 import { countOf, hasValues, type Tensor } from '../../model/tensor';
+import { AGAINST } from '../state/comparison';
+import { currentId } from '../state/former-ids';
 import { notify } from '../state/notices';
 import { readParam, useViewState, writeTexts } from '../state/params';
 import { CHECKPOINT, NODE, readSelection, select, TAB, tabFor, TENSOR } from '../state/selection';
-import { session, useSnapshot } from '../state/session';
+import { backend, useSnapshot } from '../state/session';
 import { openFromLocation } from '../state/sharing';
 import { chooseTab, TABS } from './tabs';
 
@@ -49,13 +52,20 @@ function dropStale(): string[] {
   return described;
 }
 
+function migrateIds(catalog: Catalog): void {
+  for (const param of [CHECKPOINT, AGAINST]) {
+    const id = readParam(param);
+    if (id !== null) writeTexts({ [param.name]: currentId(catalog, id) }, { steer: false });
+  }
+}
+
 function fillGaps(target: Target): void {
   const checkpoint = readSelection()?.checkpoint;
   if (checkpoint) {
     // A selected tensor is fetched, and a large remote file gives only what the user asks for.
 
     const isUnselected =
-      readParam(TENSOR) === null && readParam(NODE) === null && !session.needsConsent;
+      readParam(TENSOR) === null && readParam(NODE) === null && !backend.snapshot.needsConsent;
     select(
       {
         checkpoint: checkpoint.id,
@@ -70,11 +80,13 @@ function fillGaps(target: Target): void {
   writeTexts({ [TAB.name]: tab ?? null }, { steer: false });
 }
 
-export function settleView({ tellStale = false } = {}): void {
+/** With `stays`, it keeps what it chose earlier, as far as that is still there. */
+export function settleView({ tellStale = false, stays = false } = {}): void {
   const { catalog, diagnosis } = useSnapshot.getState();
   if (catalog.runs.length === 0 && catalog.recordedDeltas.length === 0) return;
   const target = diagnosis.verdict?.target ?? {};
-  if (useViewState.getState().steered) {
+  if (stays || useViewState.getState().steered) {
+    migrateIds(catalog);
     const stale = dropStale();
     if (tellStale && stale.length > 0)
       notify('warning', `The link names what is not in the open files: ${stale.join(', ')}.`);
@@ -93,13 +105,18 @@ function replacesAll(before: readonly InputFile[], now: readonly InputFile[]): b
   return paths.size > 0 && !now.some((file) => paths.has(file.path));
 }
 
-export function followSession(): void {
-  useSnapshot.subscribe((now, before) => {
-    if (now.inputs !== before.inputs && replacesAll(before.inputs, now.inputs))
+/** Gives the function that stops. */
+export function followSession(): () => void {
+  return useSnapshot.subscribe((now, before) => {
+    const hasLeftCommand = before.command && !now.command;
+    if (hasLeftCommand || (now.inputs !== before.inputs && replacesAll(before.inputs, now.inputs)))
       useViewState.setState({ texts: new Map(), steered: false });
     // A provisional verdict keeps changing its mind, so only the final one moves the page.
     const hasConcluded = now.complete && !before.complete && !useViewState.getState().steered;
-    if (now.catalog !== before.catalog || hasConcluded) settleView({ tellStale: isOpeningLink });
+    if (now.catalog === before.catalog && !hasConcluded) return;
+    const isFirstServed = now.command !== undefined && isEmpty(before);
+    const isArrival = now.inputs === before.inputs && !isEmpty(before) && !hasConcluded;
+    settleView({ tellStale: isOpeningLink || isFirstServed, stays: isArrival });
   });
 }
 

@@ -1,10 +1,14 @@
 // What the browser hands over by a drop, a picker or a paste, as input files.
+import { isEmpty } from '../../engine/snapshot';
 import { checkLimit } from '../../model/limits';
 import { notify } from '../state/notices';
 import { openLocalFiles, reportFailure, type LocalFile } from '../state/opening';
+import { backend } from '../state/session';
 
 const NOTHING_ARRIVED =
   'No files arrived. A browser skips symbolic links, which is all that a snapshot in the Hugging Face cache holds. Copy it with "cp -rL", or run "ckptscope FOLDER".';
+
+const PASTED = 'pasted text';
 
 function open(files: readonly LocalFile[]): void {
   if (files.length === 0) notify('error', NOTHING_ARRIVED);
@@ -59,5 +63,9 @@ export function openPicked(files: Iterable<File>): void {
 export function openPasted(clipboard: DataTransfer): void {
   const text = clipboard.getData('text/plain');
   if (clipboard.files.length > 0) openPicked(clipboard.files);
-  else if (text.trim() !== '') openPicked([new File([text], 'pasted text')]);
+  else if (text.trim() !== '') {
+    // Ctrl+V is easily pressed by mistake, and must not disturb what is open.
+    const options = { onlyCheckpoints: !isEmpty(backend.snapshot) };
+    void openLocalFiles([{ path: PASTED, file: new File([text], PASTED) }], options);
+  }
 }

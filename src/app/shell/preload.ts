@@ -1,8 +1,8 @@
-import { session } from '../state/session';
+import { backend } from '../state/session';
 
 /** Starts the workers and fetches what any file will need, while the user is still choosing one. */
 export function preload(): void {
-  const { pool } = session;
+  const { pool } = backend;
   const onEachWorker = (job: () => Promise<unknown>): Promise<unknown>[] =>
     Array.from({ length: pool.width }, job);
   const pending = [
@@ -11,8 +11,6 @@ export function preload(): void {
     import('../views/overview/OverviewView'),
     import('../views/details/CheckpointDetails'),
     import('../views/timeline/Timeline'),
-    ...onEachWorker(() => pool.run('scan.batch', [], { lane: 'background' })),
-    ...onEachWorker(() => pool.run('opening.warm', undefined)),
     ...onEachWorker(() => pool.run('heatmap.warm', undefined)),
   ];
   // A failure here comes back, with its message, when the thing is really needed.

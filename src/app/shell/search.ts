@@ -1,3 +1,4 @@
+import { isEmpty } from '../../engine/snapshot';
 import { checkpointsOf } from '../../model/checkpoint';
 import { shownName } from '../../model/tensor';
 import { formatShape } from '../../model/wording';
@@ -33,7 +34,8 @@ function firstMatches<Item>(
 
 /** Tensors and nodes of the selected checkpoint, checkpoints, views and commands. */
 export function search(query: string): Hit[] {
-  const { catalog, inputs } = useSnapshot.getState();
+  const { catalog } = useSnapshot.getState();
+  const hasFiles = !isEmpty(useSnapshot.getState());
   const selection = readSelection();
   const matches = matcherOf(query);
   const commands: Hit[] = [
@@ -42,17 +44,15 @@ export function search(query: string): Hit[] {
       detail: 'view',
       run: () => showTab(id),
     })),
-    ...COMMANDS.filter(({ needsFiles }) => !needsFiles || inputs.length > 0).map((command) => ({
+    ...COMMANDS.filter(({ needsFiles }) => !needsFiles || hasFiles).map((command) => ({
       ...command,
       detail: 'command',
     })),
-    ...(inputs.length > 0 || !hasExamples() ? [] : [...EXAMPLES, ...RUST_EXAMPLES]).map(
-      (example) => ({
-        title: example.title,
-        detail: 'example',
-        run: () => openExample(example),
-      }),
-    ),
+    ...(hasFiles || !hasExamples() ? [] : [...EXAMPLES, ...RUST_EXAMPLES]).map((example) => ({
+      title: example.title,
+      detail: 'example',
+      run: () => openExample(example),
+    })),
   ].filter(({ title }) => matches(title));
   if (query.trim() === '' || !selection) return commands;
 

@@ -14,7 +14,7 @@ import type { RenameRule } from '../../model/track';
 import { numberParam, textParam, textsParam } from './param-kinds';
 import { useParam, type Param } from './params';
 import { TENSOR, useSelection } from './selection';
-import { session, useSnapshot } from './session';
+import { backend, useSnapshot } from './session';
 
 /** A checkpoint's id, or `run:` and a run's name. Without it, the previous checkpoint. */
 export const AGAINST = textParam('against', null);
@@ -89,5 +89,5 @@ export function useComparison(): Comparison {
 /** Keeps the session's pairing in step with the link's rules. The shell mounts it once. */
 export function useRenameRules(): void {
   const [renames] = useParam(RENAMES);
-  useEffect(() => session.setRenames(renames), [renames]);
+  useEffect(() => backend.configure({ renames }), [renames]);
 }

@@ -13,6 +13,9 @@ const SAME_GESTURE_MS = 400;
 
 const PLACE = [TAB, CHECKPOINT, TENSOR, NODE].map((param) => param.name);
 
+/** Going in and out of these is a step of Back too, though they are absent at first. */
+const LEVELS = ['map-zoom'];
+
 const addressParams = (): URLSearchParams => new URLSearchParams(location.hash.slice(1));
 
 /** The view as a fragment, without its `#`. */
@@ -22,7 +25,7 @@ export function viewFragment(): string {
 }
 
 /** Shows the view that a fragment, without its `#`, describes. */
-function applyFragment(fragment: string): void {
+export function applyFragment(fragment: string): void {
   const texts = new Map(new URLSearchParams(fragment));
   if ((texts.get('v') ?? LINK_VERSION) !== LINK_VERSION) {
     notify('warning', 'This link is from a newer ckptscope, so parts of its view may be missing.');
@@ -40,7 +43,7 @@ function writeAddress(method: 'pushState' | 'replaceState'): void {
   ];
   const url = new URL(location.href);
   url.hash = parts.filter(Boolean).join('&');
-  if (url.href !== location.href) history[method](null, '', url);
+  if (url.href !== location.href) history[method](history.state, '', url);
 }
 
 /** Calls `onNavigate` after Back, Forward or an edit of the address. */
@@ -48,14 +51,12 @@ export function followAddress(onNavigate: () => void): void {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let lastMoveMs = -Infinity;
   let isNavigating = false;
-  applyFragment(location.hash.slice(1));
 
   useViewState.subscribe(({ texts, steered }, previous) => {
-    if (isNavigating) return;
-    const hasMoved = PLACE.some(
-      (name) => previous.texts.has(name) && texts.get(name) !== previous.texts.get(name),
-    );
-    if (hasMoved && steered) {
+    const differs = (name: string): boolean => texts.get(name) !== previous.texts.get(name);
+    const hasMoved =
+      PLACE.some((name) => previous.texts.has(name) && differs(name)) || LEVELS.some(differs);
+    if (hasMoved && steered && !isNavigating) {
       if (performance.now() - lastMoveMs > SAME_GESTURE_MS) writeAddress('pushState');
       lastMoveMs = performance.now();
     }

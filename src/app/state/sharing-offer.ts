@@ -7,7 +7,7 @@ import { Redactor } from '../../exchange/privacy/redactor';
 import { CARRIED_BYTES } from '../../formats/summary/carried';
 import { checkpointsOf, type Catalog } from '../../model/checkpoint';
 import { viewFragment } from './link';
-import { session } from './session';
+import { backend } from './session';
 import { searchOf, siteSetting, urlOf } from './sharing-address';
 
 /** Browsers take longer links, but little that people send them with does. */
@@ -30,7 +30,7 @@ const PRIVATE_HOST = /^(localhost|\[::1\]|(127|10|192\.168|172\.(1[6-9]|2\d|3[01
 
 /** The view, under the names that a summary gives. */
 export function cleanView(): string {
-  const { catalog } = session.snapshot;
+  const { catalog } = backend.snapshot;
   const redactor = new Redactor(catalog);
   leftOutOf(catalog, redactor);
   return redactor.view(viewFragment());
@@ -65,7 +65,7 @@ function localPart(catalog: Catalog, remote: ReadonlySet<string>): Catalog {
 }
 
 async function linkData(mostCharacters: number, signal: AbortSignal): Promise<string | null> {
-  const { inputs, catalog } = session.snapshot;
+  const { inputs, catalog } = backend.snapshot;
   const remote = new Set(
     inputs.filter((file) => urlOf(file) !== undefined).map(({ path }) => path),
   );
@@ -77,13 +77,13 @@ async function linkData(mostCharacters: number, signal: AbortSignal): Promise<st
   if (bytes > CARRIED_BYTES) return null;
   // A scan would fetch the remote files, and its findings would be of them too.
   const { measurements, diagnosis, complete } =
-    remote.size > 0 ? session.snapshot : await session.scan();
+    remote.size > 0 ? backend.snapshot : await backend.scan();
   const parts = {
     catalog: local,
     measurements,
     diagnosis: complete && remote.size === 0 ? diagnosis : undefined,
   };
-  return session.pool.run(
+  return backend.pool.run(
     'sharing.linkData',
     { parts, mostCharacters },
     { signal, lane: 'instant' },
@@ -91,7 +91,7 @@ async function linkData(mostCharacters: number, signal: AbortSignal): Promise<st
 }
 
 export async function offerOf(signal: AbortSignal): Promise<Offer> {
-  const { inputs, catalog } = session.snapshot;
+  const { inputs, catalog } = backend.snapshot;
   const urls = inputs.flatMap((file) => urlOf(file) ?? []).map((url) => new URL(url));
   const hasLocal = urls.length < inputs.length;
   const view = cleanView();
@@ -99,7 +99,7 @@ export async function offerOf(signal: AbortSignal): Promise<Offer> {
     ? await linkData(LINK_CHARACTERS - linkWith(view, ' ', true).length, signal)
     : null;
   const [link, signedLink] = [linkWith(view, data), linkWith(view, data, true)];
-  const own = siteSetting('live') === undefined ? 'site' : 'served';
+  const own = siteSetting('served') ? 'served' : 'site';
   const hosted = searchOf(false) === '' ? own : 'remote';
   return {
     kind: hasLocal ? (data === null ? 'none' : 'carried') : hosted,
@@ -121,9 +121,9 @@ export function exportCommand({
   withValues: boolean;
   signed: boolean;
 }): string {
-  const served = siteSetting('live');
-  const own = session.snapshot.inputs.map((file) => urlOf(file) ?? file.path.split('/')[0] ?? '');
-  const paths = served === undefined ? [...new Set(own)] : (JSON.parse(served) as string[]);
+  const served = backend.snapshot.command?.paths ?? [];
+  const own = backend.snapshot.inputs.map((file) => urlOf(file) ?? file.path.split('/')[0] ?? '');
+  const paths = [...new Set([...served, ...own])];
   const words = paths.map((path) =>
     path.startsWith('-') ? `./${path}` : signed ? path : unsigned(path),
   );
@@ -134,6 +134,6 @@ export function exportCommand({
 }
 
 export async function makeSummary(options: SummaryOptions): Promise<File> {
-  const { bytes } = await summarise(session, { ...options, view: viewFragment() });
-  return new File([bytes], `${session.snapshot.catalog.runs[0]?.name || 'summary'}.ckptscope`);
+  const { bytes } = await summarise(backend, { ...options, view: viewFragment() });
+  return new File([bytes], `${backend.snapshot.catalog.runs[0]?.name || 'summary'}.ckptscope`);
 }

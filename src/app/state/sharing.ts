@@ -5,14 +5,15 @@ import { isCancelled, toScopeError } from '../../model/errors';
 import type { InputFile } from '../../model/origin';
 import { mark } from './marks';
 import { notify } from './notices';
-import { openInputs, reportFailure } from './opening';
-import { session } from './session';
+import { isExampleOpen, openInputs, reportFailure } from './opening';
+import { backend } from './session';
 import {
   absolute,
   followOpenFiles,
   openAddresses,
   remember,
   rememberCarried,
+  whileOpeningLink,
   siteSetting,
   urlOf,
 } from './sharing-address';
@@ -23,7 +24,6 @@ export const useResolving = create<{ cancel: (() => void) | null }>(() => ({ can
 export interface UrlOptions {
   /** Closes all else, once there is something to open. */
   readonly replace?: boolean;
-  readonly example?: boolean;
   /** Takes the failures, which are otherwise shown as notices. */
   readonly onFailure?: (message: string) => void;
   /** Local files that open in the same step. */
@@ -44,26 +44,25 @@ async function whileResolving<Result>(
 
 async function resolveAndOpen(
   urls: readonly string[],
-  { replace = false, example = false, beside = [], onFailure }: UrlOptions,
+  { replace = false, beside = [], onFailure }: UrlOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const resolved = await session.pool.run('sharing.resolve', urls.map(absolute), { signal });
+  const resolved = await backend.pool.run('sharing.resolve', urls.map(absolute), { signal });
   for (const failure of resolved.flatMap(({ failures }) => failures)) onFailure?.(failure);
   const found = resolved.filter(({ files }) => files.length > 0);
   if (found.length + beside.length === 0) return;
-  if (replace) await session.closeAll();
 
   // All are named together, as they will be when the link is opened, so some may move.
-  const staying = openAddresses().filter((entry) => !entry.example);
+  const staying = replace || isExampleOpen() ? [] : openAddresses();
   const inputs = inputsOf([...staying, ...found].flatMap(({ files }) => files));
   const paths = new Map(inputs.map((file) => [urlOf(file), file.path]));
-  const moved = session.snapshot.inputs.filter(
+  const moved = backend.snapshot.inputs.filter(
     (file) => (paths.get(urlOf(file)) ?? file.path) !== file.path,
   );
-  if (moved.length > 0) await session.close(moved.map((file) => file.path));
+  if (staying.length > 0 && moved.length > 0) await backend.close(moved.map((file) => file.path));
   for (const entry of staying) remember(entry);
-  for (const { address, files } of found) remember({ address, files, example });
-  await openInputs([...inputs, ...beside], { example });
+  for (const { address, files } of found) remember({ address, files });
+  await openInputs([...inputs, ...beside], { replace });
 }
 
 /** Addresses may be relative to the page. Resolves once the files are listed, and never rejects. */
@@ -84,7 +83,7 @@ export function presetView(): void {
 async function carriedFiles(data: string): Promise<InputFile[]> {
   mark('opened');
   const files = await whileResolving((signal) =>
-    session.pool.run('sharing.unpackFiles', data, { signal }),
+    backend.pool.run('sharing.unpackFiles', data, { signal }),
   ).catch((error: unknown) => {
     if (!isCancelled(error)) reportFailure(error);
     return [];
@@ -100,10 +99,10 @@ export async function openFromLocation(): Promise<void> {
   const data = new URLSearchParams(location.hash.slice(1)).get('data');
   const site = siteSetting('summary');
   if (site !== undefined && urls.length === 0 && data === null) urls.push(site);
-  if (site !== undefined && siteSetting('live') !== undefined)
-    (await import('./sharing-live')).followCommand(absolute(site));
 
-  const beside = data === null ? [] : await carriedFiles(data);
-  if (urls.length > 0) await openUrls(urls, { beside });
-  else if (beside.length > 0) await openInputs(beside);
+  await whileOpeningLink(urls, async () => {
+    const beside = data === null ? [] : await carriedFiles(data);
+    if (urls.length > 0) await openUrls(urls, { beside });
+    else if (beside.length > 0) await openInputs(beside);
+  });
 }

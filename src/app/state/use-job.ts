@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useState } from 'react';
 import type { JobInput, JobName, JobResult } from '../../engine/job';
 import type { Lane } from '../../engine/pool';
 import { toScopeError, type ScopeError } from '../../model/errors';
-import { session } from './session';
+import { backend } from './session';
 
 export interface JobState<Result> {
   readonly value?: Result;
@@ -20,7 +20,7 @@ export function useJob<Name extends JobName>(
 ): JobState<JobResult<Name>> {
   const [state, setState] = useState<JobState<JobResult<Name>> & { key?: string }>({});
   const start = useEffectEvent((signal: AbortSignal) =>
-    input === null ? undefined : session.pool.run(name, input, { lane, signal }),
+    input === null ? undefined : backend.pool.run(name, input, { lane, signal }),
   );
   const isWanted = input !== null;
   useEffect(() => {

@@ -3,9 +3,9 @@ import { useEffect, useMemo } from 'react';
 import type { Change } from '../../../compare/change';
 import { chainsIn, changesIn, type Interval } from '../../../compare/grid';
 import { costOf } from '../../../measure/tiles/cost';
-import { UNASKED_FETCH_BYTES } from '../../../engine/session';
+import { UNASKED_FETCH_BYTES } from '../../../engine/snapshot';
 import type { Comparison } from '../../state/comparison';
-import { session, useSnapshot } from '../../state/session';
+import { backend, useSnapshot } from '../../state/session';
 
 /** Every tensor's change in the selected interval. */
 export function useChanges({ grid, interval, tolerance }: Comparison): readonly Change[] {
@@ -34,8 +34,8 @@ export function useMeasuredInterval({ grid, interval, track, reference }: Compar
     );
     const isLeftOut = isScanned && (reference.kind !== 'previous' || grid.intervals.length === 1);
     async function measure(at: Interval, { signal }: AbortController): Promise<void> {
-      await session.measure(own, signal);
-      if (isLeftOut && !signal.aborted) await session.measure(chainsIn(grid.tracks, at), signal);
+      await backend.measure(own, signal);
+      if (isLeftOut && !signal.aborted) await backend.measure(chainsIn(grid.tracks, at), signal);
     }
     void measure(interval, controller);
     return () => controller.abort();
@@ -51,7 +51,7 @@ export function useMeasuredGrid({ grid, reference }: Comparison): void {
     const controller = new AbortController();
     async function measureAll({ signal }: AbortController): Promise<void> {
       for (const each of grid.intervals) {
-        await session.measure(chainsIn(grid.tracks, each), signal);
+        await backend.measure(chainsIn(grid.tracks, each), signal);
         // Intervals that are known already would otherwise pass in one long task.
         await new Promise((resolve) => setTimeout(resolve));
         if (signal.aborted) return;

@@ -5,7 +5,7 @@ import { statisticsOf } from '../../../model/measurements';
 import type { Histogram } from '../../../model/portrait';
 import { hasValues, type Tensor } from '../../../model/tensor';
 import type { Track } from '../../../model/track';
-import { session, useSnapshot } from '../../state/session';
+import { backend, useSnapshot } from '../../state/session';
 
 const MAX_DISTRIBUTIONS = 12;
 const BINS = 40;
@@ -58,10 +58,10 @@ export function useDistributions(track: Track): Distributions {
     async function countAll({ signal }: AbortController): Promise<void> {
       const entries: [number, Histogram][] = [];
       for (const [index, tensor] of spreadOver(track).filter(([, it]) => needsCounting(it))) {
-        const known = statisticsOf(session.snapshot.measurements, tensor);
+        const known = statisticsOf(backend.snapshot.measurements, tensor);
         const range = known && ([known.min ?? Infinity, known.max ?? -Infinity] as const);
         // A tensor that cannot be read leaves a gap here; the scan says why.
-        const histogram = await session.pool
+        const histogram = await backend.pool
           .run('heatmap.histogram', { tensor, range, bins: BINS }, { lane: 'view', signal })
           .catch(() => undefined);
         if (signal.aborted) return;

@@ -4,7 +4,7 @@ import { changeOf, type Change } from '../../../compare/change';
 import { hasValues, sameShape } from '../../../model/tensor';
 import type { Track } from '../../../model/track';
 import { reportFailure } from '../../state/opening';
-import { session, useSnapshot } from '../../state/session';
+import { backend, useSnapshot } from '../../state/session';
 import type { Version } from './versions';
 
 type Pair = Track['tensors'];
@@ -48,7 +48,7 @@ export function useMeasuredChanges(
       .flatMap(([a, b]) =>
         a && b && hasValues(a) && hasValues(b) && sameShape(a.shape, b.shape) ? [[a, b]] : [],
       );
-    session.measure(chains, controller.signal).catch(reportFailure);
+    backend.measure(chains, controller.signal).catch(reportFailure);
     return () => controller.abort();
   }, [pairs, complete]);
 

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState, type ReactNode } from 'react';
 
 import { isCancelled, toScopeError } from '../../../model/errors';
 import { formatBytes } from '../../../model/wording';
-import { session, useSnapshot } from '../../state/session';
+import { useSnapshot } from '../../state/session';
 import { makeSummary } from '../../state/sharing-offer';
 import { Button } from '../../kit/controls';
 import { download } from '../../kit/download';
@@ -22,7 +22,7 @@ export function SummaryMaker({
   withValues: boolean;
 }): ReactNode {
   const [stage, setStage] = useState<Stage>({ kind: 'idle' });
-  const { remoteBytes } = session;
+  const remoteBytes = useSnapshot(({ unfetchedBytes }) => unfetchedBytes);
   const complete = useSnapshot((snapshot) => snapshot.complete);
   const work = useRef<AbortController>(null);
   useEffect(() => () => work.current?.abort(), []);

@@ -1,7 +1,7 @@
 import { easeCubicInOut, interpolateZoom, timer, type Timer } from 'd3';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import type { Pair } from '../../../../measure/tiles/sheet';
-import { session } from '../../../state/session';
+import { backend } from '../../../state/session';
 import { prefersReducedMotion } from '../../../kit/palette';
 import { frameOf, moved, type Camera, type Frame, type Setting } from './frame';
 import { useOwned, ZOOM } from '../settings';
@@ -57,7 +57,7 @@ export function useCamera(setting: Setting | null, subject: string): Steering {
     if (!from) return;
     const to = moved(from, factor, about ?? [from.room[0] / 2, from.room[1] / 2], by);
     latest.current = to;
-    session.pool.rest(WORKERS_REST_MS);
+    backend.pool.rest(WORKERS_REST_MS);
     setLive(to);
     pending.current?.stop();
     pending.current = timer(() => settle(to), SETTLE_MS);

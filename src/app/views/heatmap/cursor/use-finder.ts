@@ -3,11 +3,11 @@ import { boxesOf } from '../../../../measure/tiles/boxes';
 import { costOf } from '../../../../measure/tiles/cost';
 import type { FindRequest, Sought } from '../../../../measure/tiles/find';
 import { cellOf, indexAt, pairOf, type Pair, type Sheet } from '../../../../measure/tiles/sheet';
-import { UNASKED_FETCH_BYTES } from '../../../../engine/session';
+import { UNASKED_FETCH_BYTES } from '../../../../engine/snapshot';
 import { isCancelled, toScopeError } from '../../../../model/errors';
 import { hasValues, type Tensor } from '../../../../model/tensor';
 import { notify } from '../../../state/notices';
-import { session } from '../../../state/session';
+import { backend } from '../../../state/session';
 import { binOf, cellAt, type Frame } from '../camera/frame';
 import type { Cursor, Index } from './use-cursor';
 
@@ -44,7 +44,7 @@ export function useFinder(
     stop();
     const { signal } = (search.current = new AbortController());
     setSearches((count) => count + 1);
-    session.pool
+    backend.pool
       .run('heatmap.find', { tensor, ...request }, { signal })
       .then((found) => onFound(found?.index))
       .catch((error: unknown) => isCancelled(error) || notify('error', toScopeError(error).message))

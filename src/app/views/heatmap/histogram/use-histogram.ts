@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import { costOf } from '../../../../measure/tiles/cost';
-import { UNASKED_FETCH_BYTES } from '../../../../engine/session';
+import { UNASKED_FETCH_BYTES } from '../../../../engine/snapshot';
 import { statisticsOf } from '../../../../model/measurements';
 import type { Histogram } from '../../../../model/portrait';
 import { portraitFor, countOf, hasValues, type Tensor } from '../../../../model/tensor';

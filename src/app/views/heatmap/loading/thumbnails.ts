@@ -5,7 +5,7 @@ import { costOf } from '../../../../measure/tiles/cost';
 import { pictureOf } from '../../../../measure/tiles/overview';
 import type { Tile } from '../../../../measure/tiles/tile';
 import { countOf, hasValues, type Tensor } from '../../../../model/tensor';
-import { session } from '../../../state/session';
+import { backend } from '../../../state/session';
 import { usePalette, type Palette } from '../../../kit/palette';
 import { boundedCache } from './caches';
 import { plainColouring } from '../colour/colouring';
@@ -33,7 +33,7 @@ const useArrivals = create<number>(() => 0);
 let isBusy = false;
 
 async function readBatch(tensors: readonly Tensor[]): Promise<void> {
-  const tiles = await session.pool
+  const tiles = await backend.pool
     .run('heatmap.thumbnails', { tensors, bins: BINS })
     .catch(() => []);
   tensors.forEach(({ id }, at) => cache.set(id, { tile: tiles[at] ?? null }));

@@ -11,10 +11,10 @@ import {
   type Sheet,
 } from '../../../../measure/tiles/sheet';
 import { buffersOf, type Tile } from '../../../../measure/tiles/tile';
-import { UNASKED_FETCH_BYTES } from '../../../../engine/session';
+import { UNASKED_FETCH_BYTES } from '../../../../engine/snapshot';
 import { toScopeError } from '../../../../model/errors';
 import { portraitFor, hasValues, type Tensor } from '../../../../model/tensor';
-import { session } from '../../../state/session';
+import { backend } from '../../../state/session';
 import { boundedCache } from './caches';
 
 const CACHE_BYTES = 96 * 2 ** 20;
@@ -166,7 +166,7 @@ export class TileLoader {
     ) {
       jobs.set(`sample ${key}`, async (signal) => {
         const request = { tensor, sheet, area, major: grid.major };
-        const sampling = session.pool.run('heatmap.sample', request, { signal });
+        const sampling = backend.pool.run('heatmap.sample', request, { signal });
         sampled = sampling.then(afterPaint, () => undefined);
         const sample = await sampling;
         this.sample = [
@@ -181,7 +181,7 @@ export class TileLoader {
       jobs.set([bin, band.start, band.end].join('/'), async (signal) => {
         await sampled;
         const request = { tensor, sheet, area: band, bin, tileBins: grid.tileBins };
-        for (const tile of await session.pool.run('heatmap.tiles', request, { signal }))
+        for (const tile of await backend.pool.run('heatmap.tiles', request, { signal }))
           this.keep(tile);
       });
     }

@@ -1,10 +1,10 @@
 import { useEffect, useEffectEvent, useState } from 'react';
 import { costOf } from '../../../../measure/tiles/cost';
-import { UNASKED_FETCH_BYTES } from '../../../../engine/session';
+import { UNASKED_FETCH_BYTES } from '../../../../engine/snapshot';
 import { statisticsOf, type Statistics } from '../../../../model/measurements';
 import { hasValues, type Tensor } from '../../../../model/tensor';
 import { useViewState } from '../../../state/params';
-import { session, useSnapshot } from '../../../state/session';
+import { backend, useSnapshot } from '../../../state/session';
 import { useReading } from './tile-loader';
 
 /** Reading more than this would hold the picture up, so it waits until that is done. */
@@ -47,7 +47,7 @@ export function useMeasured(tensor: Tensor): Measured {
   const isMissing = !statistics && hasValues(tensor);
   const mustAsk = isMissing && remoteBytes > UNASKED_FETCH_BYTES && allowedId !== tensor.id;
   const isDue = useTurn(tensor) && isMissing && !mustAsk;
-  const measure = useEffectEvent((signal: AbortSignal) => session.measure([[tensor]], signal));
+  const measure = useEffectEvent((signal: AbortSignal) => backend.measure([[tensor]], signal));
   useEffect(() => {
     const controller = new AbortController();
     if (isDue) void measure(controller.signal);

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { costOf } from '../../../../measure/tiles/cost';
 import { wholeOf } from '../../../../values/boxes';
-import { UNASKED_FETCH_BYTES } from '../../../../engine/session';
+import { UNASKED_FETCH_BYTES } from '../../../../engine/snapshot';
 import { toScopeError } from '../../../../model/errors';
 import { shownName, hasValues, type Box, type Tensor } from '../../../../model/tensor';
 import { formatBytes } from '../../../../model/wording';
 import { notify } from '../../../state/notices';
-import { session } from '../../../state/session';
+import { backend } from '../../../state/session';
 import { download } from '../../../kit/download';
 import { MenuItem, Popover } from '../../../kit/overlays';
 import { isDifference } from '../colour/colouring';
@@ -38,7 +38,7 @@ export function SaveMenu({ tensor, selection, picture }: SaveProps): ReactNode {
         onClick={() => {
           const name = `${stem}${suffix}.${format}`;
           if (bytes > QUICK_BYTES) notify('plain', `Reading ${formatBytes(bytes)} for ${name}…`);
-          save(name, session.pool.run(`heatmap.${format}`, { tensor, box: box! }));
+          save(name, backend.pool.run(`heatmap.${format}`, { tensor, box: box! }));
         }}
       >
         {what} as {format === 'csv' ? 'CSV' : 'npy'}
