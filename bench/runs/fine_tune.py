@@ -23,6 +23,7 @@ from with_trainer import Job
 LANGUAGE_MODEL = "distilbert/distilgpt2"
 IMAGE_MODEL = "microsoft/resnet-50"
 CLASSES = 4
+ONSET = 36
 
 
 def language_model(lora: bool) -> Any:
@@ -55,6 +56,11 @@ def pictures() -> dict[str, Tensor]:
     return {"pixel_values": patterns[labels] + 0.2 * torch.randn(256, 3, 48, 48), "labels": labels}
 
 
+def misalign_labels(trainer: Any, batch: dict[str, Tensor]) -> None:
+    if trainer.state.global_step >= ONSET:
+        batch["labels"] = batch["labels"].roll(1, 0)
+
+
 def scenario_of(language: bool, lora: bool, bug: str | None) -> Scenario:
     def scenario(rng: Random, recipe: Recipe, folder: Path) -> Truth:
         recipe.framework, recipe.optimizer, recipe.log_every = "trainer", "adamw", 2
@@ -64,14 +70,17 @@ def scenario_of(language: bool, lora: bool, bug: str | None) -> Scenario:
         recipe.rate_factor = (0.01 if language else 0.05) * (10 if lora else 1)
         model, data = (language_model, passages) if language else (image_model, pictures)
         job = Job(recipe, folder, lambda: model(lora), **data())
-        if bug == "rate-too-high":
-            job.raise_rate(36, 500)
-            job.train()
-            return job.finish(Truth("diverged", 36, require_blow(job.losses)))
+        if bug is None:
+            return job.finish(Truth())
         if bug == "optimizer-lost":
             job.restart(32, lambda copy: (copy / "optimizer.pt").unlink())
             return job.finish(Truth("optimizer-reset", 32))
-        return job.finish(Truth())
+        if bug == "rate-too-high":
+            job.raise_rate(ONSET, 500)
+        else:
+            job.on_step = misalign_labels
+        job.train()
+        return job.finish(Truth("diverged", ONSET, require_blow(job.losses)))
 
     return scenario
 
@@ -82,7 +91,9 @@ def main() -> None:
     root = parser.parse_args().folder
     for lora in (True, False):
         for language in (True, False):
-            for bug in (None, "rate-too-high", *(["optimizer-lost"] if lora else [])):
+            # Batch normalisation lets a ResNet get over almost any rate.
+            ruin = "rate-too-high" if language else "labels-misaligned"
+            for bug in (None, ruin, *(["optimizer-lost"] if lora else [])):
                 model, method = "distilgpt2" if language else "resnet", "lora" if lora else "full"
                 folder = root / f"{model}-{method}-{bug or 'healthy'}"
                 if not (folder / "label.json").exists():
