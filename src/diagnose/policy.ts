@@ -98,6 +98,12 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
     spoils: problems.map(({ index }) => index),
   }),
   'all-zero': ({ places }) => ({ severity: 'error', spoils: places }),
+  'zeroed-range': ({ index }) => ({ severity: 'error', spoils: [index] }),
+  'no-weights': ({ index, cause }) =>
+    cause === 'vocabulary' ? NOTE : { severity: 'error', spoils: [index] },
+  'config-mismatch': ({ index }) => ({ severity: 'error', spoils: [index] }),
+  outlier: ({ index }, all) => (index >= ruinOf(all) ? QUIET : warningFrom(index)),
+  'untrained-rows': ({ index }, all) => (index >= ruinOf(all) ? QUIET : warningFrom()),
   'non-finite-loss'({ course, onset, index, log }) {
     if (log?.kind === 'eval-loss') return course === 'lasting' ? warningFrom() : QUIET;
     if (course === 'lasting') return errorFrom(onset);
@@ -142,7 +148,7 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   changed: (_, all) => (ruinOf(all) < Infinity ? undefined : NOTE),
   'flat-loss': (_, all) => (ruinOf(all) < Infinity ? undefined : NOTE),
   'stale-average': () => NOTE,
-  'zero-weights': () => NOTE,
+  'zero-weights': (_, all) => (ofKind(all, 'zeroed-range').length > 0 ? undefined : NOTE),
   parting: () => NOTE,
 };
 

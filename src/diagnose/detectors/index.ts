@@ -1,6 +1,7 @@
 import type { Remark } from '../detector';
 import { allZero, zeroWeights } from './all-zero';
 import { changed } from './changed';
+import { configMismatch } from './config-mismatch';
 import { optimizerReset, scheduleReset } from './counts';
 import { damage, unreadable } from './damage';
 import { deadUnits } from './dead-units';
@@ -13,22 +14,30 @@ import { flatLoss } from './loss-course';
 import { lostUpdates } from './lost-updates';
 import { missingState } from './missing-state';
 import { noGradient } from './no-gradient';
+import { noWeights } from './no-weights';
 import { nonFinite } from './non-finite';
 import { nonFiniteLoss } from './non-finite-loss';
+import { outlier } from './outlier';
 import type { Parting } from './parting';
 import { deltaMismatch } from './recorded-deltas';
 import { replicaMismatch } from './replicas';
 import { staleAverage } from './stale-average';
 import { stalled } from './stalled';
 import { untrainedAdapter } from './untrained-adapter';
+import { untrainedRows } from './untrained-rows';
 import { weightsReset } from './weights-reset';
+import { zeroedRange } from './zeroed-range';
 
 /** Of two causes that are as grave and as early, that of the earlier detector leads. */
 export const DETECTORS = [
   execution,
   nonFinite,
   damage,
+  noWeights,
   allZero,
+  zeroedRange,
+  configMismatch,
+  outlier,
   nonFiniteLoss,
   weightsReset,
   diverged,
@@ -44,6 +53,7 @@ export const DETECTORS = [
   jump,
   frozen,
   untrainedAdapter,
+  untrainedRows,
   deltaMismatch,
   unreadable,
   changed,

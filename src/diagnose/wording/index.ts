@@ -1,6 +1,7 @@
 import type { Subject } from '../detector';
 import type { Fact, FactOf } from '../detectors';
 import { changed, parting } from './comparisons';
+import { configMismatch, noWeights, outlier, untrainedRows, zeroedRange } from './contents';
 import {
   allZero,
   damage,
@@ -30,6 +31,11 @@ const WORDINGS: {
   'missing-shard': damage,
   'extra-bytes': damage,
   'all-zero': allZero,
+  'zeroed-range': zeroedRange,
+  'no-weights': noWeights,
+  'config-mismatch': configMismatch,
+  outlier,
+  'untrained-rows': untrainedRows,
   'non-finite-loss': nonFiniteLoss,
   'weights-reset': weightsReset,
   copy,
