@@ -3,9 +3,10 @@
     with record(model, "crash.msgpack"):
         model(batch)
 
-The file is written when the block ends or raises.
+records one pass, and `watch(model, optimizer, "run")` records the step at which a run goes wrong.
 """
 
+from .flight.watching import watch
 from .recording import record
 
-__all__ = ["record"]
+__all__ = ["record", "watch"]

@@ -62,6 +62,11 @@ def name_of(function: Function) -> str:
     return f"{name[1:]}_" if AUGMENTED.fullmatch(name) else name
 
 
+def is_backward(function: Function) -> bool:
+    """A watcher wraps these functions."""
+    return function in BACKWARD_CALLS or getattr(function, "__wrapped__", None) in BACKWARD_CALLS
+
+
 def written_by(op: str, args: Arguments, kwargs: Keywords) -> list[Tensor]:
     """The tensors that a call changes in place."""
     if (op.endswith("_") and op not in FLAG_SETTERS) or op == "setitem" or kwargs.get("inplace"):

@@ -13,6 +13,8 @@ Function: TypeAlias = Callable[..., Any]
 Arguments: TypeAlias = tuple[Any, ...]
 Keywords: TypeAlias = dict[str, Any]
 AutogradNode: TypeAlias = Any
+INHERITED = object()
+
 log = logging.getLogger("ckptscope")
 
 
@@ -22,12 +24,15 @@ def error_text(error: BaseException) -> str:
 
 @contextmanager
 def replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    original = getattr(owner, name)
+    original = vars(owner).get(name, INHERITED)
     setattr(owner, name, value)
     try:
         yield
     finally:
-        setattr(owner, name, original)
+        if original is INHERITED:
+            delattr(owner, name)
+        else:
+            setattr(owner, name, original)
 
 
 def identity_of(error: BaseException) -> tuple[int, str]:

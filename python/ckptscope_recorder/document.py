@@ -18,7 +18,7 @@ from .recorder import Recorder
 FORMAT_VERSION = 1
 
 
-def document_of(recorder: Recorder, step: int | None) -> dict[str, object]:
+def document_of(recorder: Recorder, step: int | None, event: object) -> dict[str, object]:
     nodes = recorder.graph.nodes
     places = places_of(nodes, recorder.model)
     index = {node: number for number, node in enumerate(nodes)}
@@ -110,6 +110,7 @@ def document_of(recorder: Recorder, step: int | None) -> dict[str, object]:
             "version": FORMAT_VERSION,
             "budget_bytes": recorder.graph.budget.size_bytes,
             "step": step,
+            "event": event,
             "nodes": [entry_of(node) for node in nodes],
         },
     }
@@ -126,12 +127,12 @@ def packed(value: object, packer: msgpack.Packer, depth: int = 2) -> Iterator[by
         yield packer.pack(value)
 
 
-def write(recorder: Recorder, target: Path, step: int | None) -> None:
+def write(recorder: Recorder, target: Path, step: int | None, event: object = None) -> None:
     packer = msgpack.Packer(unicode_errors="replace")
     unfinished = target.with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
         with unfinished.open("wb") as file:
-            file.writelines(packed(document_of(recorder, step), packer))
+            file.writelines(packed(document_of(recorder, step, event), packer))
         unfinished.replace(target)
     finally:
         unfinished.unlink(missing_ok=True)

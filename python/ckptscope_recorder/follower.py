@@ -13,13 +13,13 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from .calls import (
-    BACKWARD_CALLS,
     CASTS,
     OVERWRITES,
     REARRANGEMENTS,
     Call,
     allocates,
     attributes_of,
+    is_backward,
     name_of,
     opened,
     text_of,
@@ -179,7 +179,7 @@ class Follower(TorchFunctionMode):
             output = self.run(call)
         except BaseException as error:
             with self.bookkeeping():
-                if func not in BACKWARD_CALLS:  # There, autograd's own node has the blame.
+                if not is_backward(func):  # There, autograd's own node has the blame.
                     self.blame(error, call.op, call)
             raise
         with self.bookkeeping():
@@ -197,7 +197,7 @@ class Follower(TorchFunctionMode):
 
     def follow(self, call: Call, output: object) -> None:
         outputs = call.written or tensors_in(output)
-        if not outputs or call.function in BACKWARD_CALLS:
+        if not outputs or is_backward(call.function):
             return
         given = tensors_in((call.args, call.kwargs))
         if not call.written:

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import _disable_current_modes
+from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
 from .common import Arguments, Function, Keywords, replaced
 
@@ -36,12 +36,45 @@ def has_accumulation_hooks(tensor: Tensor) -> bool:
     return bool(getattr(tensor, "_post_accumulate_grad_hooks", None))
 
 
+def alias_of(parameter: nn.Parameter) -> Tensor:
+    """Another leaf on the same memory, with the same attributes and gradient hooks."""
+    alias: Tensor = Tensor._make_subclass(type(parameter), parameter.data, parameter.requires_grad)
+    vars(alias).update(vars(parameter))
+    for hook in (parameter._backward_hooks or {}).values():
+        alias.register_hook(hook)
+    return alias
+
+
+def norms_of(tensors: list[Tensor]) -> Tensor:
+    """The sum of their norms, in one kernel where the device has that."""
+    norms = torch._foreach_norm(tensors)
+    if len({norm.device for norm in norms}) > 1:
+        norms = tuple(norm.to(norms[0].device) for norm in norms)
+    return torch.stack(norms).sum()
+
+
 # Modules
+
+
+def parameters_of(module: nn.Module) -> dict[str, Any]:
+    return module._parameters
+
+
+def buffers_of(module: nn.Module) -> dict[str, Any]:
+    return module._buffers
+
+
+def is_sharded(model: nn.Module) -> bool:
+    """By FSDP, by tensor parallelism or by DeepSpeed's third stage."""
+    return any(
+        type(weight).__name__ == "DTensor" or {"_fsdp_flattened", "ds_id"} & vars(weight).keys()
+        for weight in model.parameters()
+    )
 
 
 def tables_of(module: nn.Module) -> tuple[dict[str, Any], ...]:
     """Where a module keeps its own parameters, its buffers and its other attributes."""
-    return module._parameters, module._buffers, vars(module)
+    return parameters_of(module), buffers_of(module), vars(module)
 
 
 def forward_hooks_of(module: nn.Module) -> tuple[Mapping[int, Function], ...]:
@@ -73,6 +106,11 @@ def around_modules(
 def active_modes() -> list[TorchFunctionMode]:
     modes: list[TorchFunctionMode] = torch.overrides._get_current_function_mode_stack()
     return modes
+
+
+def has_foreign_modes() -> bool:
+    """A default device is a mode too, but one that keeps itself at the bottom of the stack."""
+    return any(type(mode).__name__ != "DeviceContext" for mode in active_modes())
 
 
 def set_modes(modes: Iterable[TorchFunctionMode]) -> None:
@@ -114,9 +152,40 @@ def unseen() -> Iterator[None]:
         yield
 
 
+class DispatchMode(TorchDispatchMode):
+    supports_higher_order_operators = True
+
+
+class Effects(NamedTuple):
+    written: list[object]
+    communicates: bool
+
+
+def effects_of(operator: Any, args: Arguments, kwargs: Keywords) -> Effects:  # noqa: ANN401
+    """Of an operator that a dispatch mode is handed."""
+    formal = operator._schema.arguments if isinstance(operator, torch._ops.OpOverload) else ()
+    written = [
+        args[place] if place < len(args) else kwargs.get(argument.name)
+        for place, argument in enumerate(formal)
+        if argument.alias_info and argument.alias_info.is_write
+    ]
+    return Effects(written, "c10d" in operator.namespace)
+
+
 # The compiler
 
 SELF_COMPILING = ("torch._higher_order_ops.", "torch.nn.attention.flex_attention")
+
+
+def compiled_module_class() -> type[nn.Module]:
+    from torch._dynamo import OptimizedModule
+
+    return OptimizedModule
+
+
+def never_compiled(function: Function) -> Function:
+    disabled: Function = torch.compiler.disable(function)
+    return disabled
 
 
 def has_compiler(name: str) -> bool:

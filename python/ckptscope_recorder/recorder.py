@@ -14,7 +14,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 from .backward import Backward
 from .budget import Rank
-from .calls import BACKWARD_CALLS, QUESTIONS, Call, attributes_of, callers, source_of
+from .calls import QUESTIONS, Call, attributes_of, callers, is_backward, source_of
 from .common import Arguments, AutogradNode, Keywords, Scope, error_text, identity_of
 from .follower import Follower
 from .graph import Graph
@@ -83,7 +83,7 @@ class Recorder(Follower):
         return node
 
     def run(self, call: Call) -> object:
-        if call.function in BACKWARD_CALLS:
+        if is_backward(call.function):
             return self.run_backward(call)
         output = super().run(call)
         if self.current and call.function in QUESTIONS:

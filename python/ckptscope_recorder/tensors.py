@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import is_dataclass
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+
+Leaf = TypeVar("Leaf")
 
 DTYPE_NAMES = {
     "bool": "Bool",
@@ -71,3 +75,23 @@ def named_tensors(value: object, name: str = "", depth: int = 6) -> Iterator[tup
 
 def tensors_in(value: object) -> list[Tensor]:
     return [tensor for _, tensor in named_tensors(value)]
+
+
+def mapped(value: Any, kind: type[Leaf], change: Callable[[Leaf], object]) -> Any:  # noqa: ANN401
+    """A copy of nested lists, mappings and dataclasses, with each leaf of that kind changed."""
+    if isinstance(value, kind):
+        return change(value)
+    if isinstance(value, (list, tuple)):
+        items = [mapped(item, kind, change) for item in value]
+        return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
+    if isinstance(value, MutableMapping):
+        twin = copy.copy(value)
+        for key, item in value.items():
+            twin[key] = mapped(item, kind, change)
+        return twin
+    if is_dataclass(value) and not isinstance(value, type):
+        record = copy.copy(value)
+        for key in value.__dataclass_fields__:
+            object.__setattr__(record, key, mapped(getattr(value, key, None), kind, change))
+        return record
+    return value

@@ -1,0 +1,1 @@
+"""The flight recorder: watches a whole run, and records the step that goes wrong."""
