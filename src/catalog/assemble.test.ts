@@ -202,7 +202,7 @@ describe('runs and ids', () => {
 
   test('a series and a lone model are one run', async () => {
     expect(await runsOf(heap('run/epoch_1.pt', 'run/epoch_2.pt', 'base/model.pt'))).toEqual({
-      run: ['epoch_1', 'epoch_2', 'base'],
+      run: ['base', 'epoch_1', 'epoch_2'],
     });
   });
 });

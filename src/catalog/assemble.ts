@@ -1,4 +1,4 @@
-import { folderOf } from '../formats/paths';
+import { folderOf, nameOf } from '../formats/paths';
 import type { Catalog, RefusedFile } from '../model/checkpoint';
 import { naturalOrder } from '../model/wording';
 import { joinBundles } from './grouping/bundles';
@@ -21,6 +21,10 @@ function showsCheckpoint(file: OpenedFile): boolean {
 /** Such as the `training_args.bin` beside a Trainer's folders. */
 const isMereSettings = ({ path, draft, files }: Unit): boolean =>
   draft.tensors.length === 0 && (isCompanionName(path) || files[0]?.kind === 'document');
+
+/** A Trainer's state, or the generators' states that Accelerate writes with each save. */
+const marksSave = ({ kind, path }: OpenedFile): boolean =>
+  kind === 'state' || nameOf(path) === 'random_states_0.pkl';
 
 function unitsOf(file: OpenedFile, byPath: ReadonlyMap<string, OpenedFile>): Unit[] {
   const contents = contentsOf(file);
@@ -53,9 +57,7 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
     ? files.filter(({ kind }) => kind === 'checkpoints')
     : files;
   const units = joinStoredValues(joinParts(holders.flatMap((file) => unitsOf(file, byPath))));
-  const saveFolders = new Set(
-    files.flatMap(({ kind, path }) => (kind === 'state' ? folderOf(path) : [])),
-  );
+  const saveFolders = new Set(files.filter(marksSave).map(({ path }) => folderOf(path)));
   const joined = joinBundles(units, saveFolders);
   const weighty = joined.filter((unit) => !isMereSettings(unit));
   const placed = withSidecars(weighty.length > 0 ? weighty : joined, files);
@@ -63,7 +65,7 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
   const logs = files.flatMap((file) =>
     'log' in file && file.log ? { path: file.path, log: file.log } : [],
   );
-  const { runs, strays } = withLogs(runsOf(placed), logs);
+  const { runs, strays } = withLogs(runsOf(placed, logs), logs);
   const recordedDeltas = files.flatMap((file) => contentsOf(file)?.recordedDeltas ?? []);
   const spoiled = files.flatMap(faultsIn);
   const used = new Set(placed.flatMap((one) => one.files));

@@ -2,7 +2,7 @@ import { checkLimit } from '../model/limits';
 import type { Statistics } from '../model/measurements';
 import type { Tensor } from '../model/tensor';
 import { uniqueNames } from '../model/unique-names';
-import type { CheckpointDraft, Contents } from '../formats/format';
+import type { CheckpointDraft, Contents, TensorDraft } from '../formats/format';
 import type { OpenedCheckpoint, OpenedContents } from './opened';
 import { inLikelyOrder, keepsOrder } from './order';
 import { roleOf } from '../formats/roles';
@@ -11,15 +11,29 @@ import { roleOf } from '../formats/roles';
 export function finish(contents: Contents, key: string): OpenedContents {
   let count = 0;
   const statistics = new Map<string, Statistics>();
-  function finishDraft(draft: CheckpointDraft): OpenedCheckpoint {
-    checkLimit('tensors', count + draft.tensors.length);
+  function finishTensors(drafts: readonly TensorDraft[]): Tensor[] {
     const unique = uniqueNames();
-    const tensors = draft.tensors.map(({ statistics: stated, ...tensor }): Tensor => {
+    return drafts.map(({ statistics: stated, ...tensor }): Tensor => {
       const id = `${key}.${count++}`;
       if (stated) statistics.set(id, stated);
       return { ...tensor, id, name: unique(tensor.name), role: tensor.role ?? roleOf(tensor.name) };
     });
-    return { ...draft, tensors: keepsOrder(draft, tensors) ? tensors : inLikelyOrder(tensors) };
+  }
+  function finishDraft({ replicas, ...draft }: CheckpointDraft): OpenedCheckpoint {
+    checkLimit('tensors', count + draft.tensors.length);
+    const tensors = finishTensors(draft.tensors);
+    const isKept = keepsOrder(draft, tensors);
+    return {
+      ...draft,
+      tensors: isKept ? tensors : inLikelyOrder(tensors),
+      isInModelOrder: draft.isInModelOrder && isKept,
+      ...(replicas && {
+        replicas: replicas.map(({ rank, tensors: copies }) => ({
+          rank,
+          tensors: finishTensors(copies),
+        })),
+      }),
+    };
   }
   return { ...contents, checkpoints: contents.checkpoints.map(finishDraft), statistics };
 }

@@ -2,6 +2,7 @@ import type { CheckpointDraft, Contents, Restored } from '../formats/format';
 import type { Log } from '../formats/logs/log';
 import type { TrainerState } from '../formats/logs/trainer-state';
 import type { Save } from '../layouts/layout';
+import type { Replica } from '../model/checkpoint';
 import type { Detail } from '../model/detail';
 import type { ErrorKind } from '../model/errors';
 import type { Statistics } from '../model/measurements';
@@ -9,6 +10,7 @@ import type { Tensor } from '../model/tensor';
 
 export interface OpenedCheckpoint extends CheckpointDraft {
   readonly tensors: readonly Tensor[];
+  readonly replicas?: readonly Replica[];
 }
 
 export interface OpenedContents extends Omit<Contents, 'restored' | 'members'> {

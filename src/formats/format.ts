@@ -14,9 +14,13 @@ export interface TensorDraft extends Omit<Tensor, 'id' | 'role'> {
 
 /** What one file says of one checkpoint. Its neighbours and its path supply the rest. */
 export interface CheckpointDraft extends Partial<
-  Omit<Checkpoint, 'id' | 'files' | 'tensors' | 'format'>
+  Omit<Checkpoint, 'id' | 'files' | 'tensors' | 'replicas' | 'format'>
 > {
   readonly tensors: readonly TensorDraft[];
+  readonly replicas?: readonly {
+    readonly rank: number;
+    readonly tensors: readonly TensorDraft[];
+  }[];
   /** Where one file holds records of several types. */
   readonly format?: string;
   /** Its writer lists tensors as the model declares them, unless it was given them sorted. */

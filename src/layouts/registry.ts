@@ -25,6 +25,7 @@ const LAYOUTS = {
     mark: /(^|\/)shard-\d+-model-\d+-of-\d+\.safetensors$/,
     load: () => import('./distributed/rank-shards'),
   },
+  ranks: { mark: /rank[-_=]?\d/i, load: () => import('./ranks') },
   trainer: { mark: /(^|\/)trainer_state[^/]*\.json(\.gz)?$/i, load: () => import('./trainer') },
   shards: { mark: /index[^/]*\.json(\.gz)?$|\d-of-\d+\.[^/]*$/i, load: () => import('./shards') },
 } satisfies Record<string, Registration>;

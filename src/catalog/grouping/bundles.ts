@@ -1,11 +1,12 @@
 // The files of one save: weights, and beside them an optimizer, a scheduler, a generator's state.
 import type { Problem } from '../../model/checkpoint';
 import type { Detail } from '../../model/detail';
+import type { Role, Tensor } from '../../model/tensor';
 import { uniqueNames } from '../../model/unique-names';
 import { folderOf, groupBy, nameOf, stemOf } from '../../formats/paths';
 import { roleOf } from '../../formats/roles';
 import { countNamed, isCompanionName, isWeightsName, stepFolderOf } from './names';
-import { slotLabeller } from './slots';
+import { isAverage, isState, stemBeside, twinFinder } from './companions';
 import { homeOf, type Unit } from './unit';
 
 interface Bundle {
@@ -15,40 +16,52 @@ interface Bundle {
   readonly others: readonly { readonly unit: Unit; readonly stem: string }[];
 }
 
-const digitsOf = ({ path }: Unit): string => stemOf(path).replace(/\D/g, '');
-
-const isCompanion = ({ path }: Unit): boolean => isCompanionName(path);
-
-const isStandard = ({ path }: Unit): boolean => isCompanionName(path) || isWeightsName(path);
+const isStandard = ({ path }: Unit): boolean =>
+  isCompanionName(path) || isWeightsName(path.replace(/_\d(?=\.)/, ''));
 
 const isGenerators = ({ path }: Unit): boolean => /^(rng_state|random_states)/.test(stemOf(path));
 
-function merged(
-  { path, isFolder, root, others }: Bundle,
-  label: ReturnType<typeof slotLabeller>,
-): Unit {
+/** By the tensor, so that it stays the same object from one assembly to the next. */
+const moved = new WeakMap<Tensor, Tensor>();
+
+function under(stem: string, role: Role, tensor: Tensor): Tensor {
+  const name = `${stem}/${tensor.name}`;
+  if (moved.get(tensor)?.name !== name) {
+    const inner = {
+      ...(tensor.alias && { alias: `${stem}/${tensor.alias}` }),
+      ...(tensor.slotOf && { slotOf: `${stem}/${tensor.slotOf}` }),
+    };
+    moved.set(tensor, { ...tensor, ...inner, name, role: role === 'weight' ? tensor.role : role });
+  }
+  return moved.get(tensor)!;
+}
+
+function merged({ path, isFolder, root, others }: Bundle): Unit {
   const all = [...(root ? [root] : []), ...others.map(({ unit }) => unit)];
   let tensors = root?.draft.tensors ?? [];
   const details = new Map<string, Detail>(root?.draft.details);
   const problems: Problem[] = [...(root?.draft.problems ?? [])];
   const unread = [...(root?.draft.unread ?? [])];
+  const copies = [...(root?.draft.replicas ?? [])];
   const unique = uniqueNames();
   for (const { unit, stem: wanted } of others) {
     const isTaken = tensors.some(({ name }) => name.startsWith(`${wanted}/`));
     const stem = unique(isTaken ? nameOf(unit.path) : wanted);
-    const role = isCompanion(unit) ? roleOf(`${stem}/`) : 'weight';
-    const moved = unit.draft.tensors.map((tensor) => ({
-      ...tensor,
-      name: `${stem}/${tensor.name}`,
-      role: role === 'weight' ? tensor.role : role,
-      ...(tensor.alias && { alias: `${stem}/${tensor.alias}` }),
-    }));
-    tensors = tensors.concat(moved);
+    const role = isState(unit) ? roleOf(`${stem}/`) : 'weight';
+    const move = (some: readonly Tensor[]): Tensor[] =>
+      some.map((tensor) => under(stem, role, tensor));
+    tensors = tensors.concat(move(unit.draft.tensors));
+    for (const { rank, tensors: own } of unit.draft.replicas ?? [])
+      copies.push({ rank, tensors: move(own) });
     if (unit.draft.details?.size) details.set(stem, unit.draft.details);
     for (const one of unit.draft.unread ?? []) unread.push({ ...one, name: `${stem}/${one.name}` });
     for (const problem of unit.draft.problems ?? [])
       problems.push({ ...problem, tensor: problem.tensor && `${stem}/${problem.tensor}` });
   }
+  const replicas = [...groupBy(copies, ({ rank }) => rank)].map(([rank, parts]) => ({
+    rank,
+    tensors: parts.flatMap((part) => part.tensors),
+  }));
   // Accelerate keeps its count of accumulated batches, as `step`, with the generators' states.
   const telling = all.filter((unit) => unit === root || !isGenerators(unit));
   const first = <Key extends 'step' | 'epoch' | 'loss' | 'writers'>(
@@ -61,7 +74,6 @@ function merged(
     loss: first('loss'),
     writers: first('writers'),
   };
-  const isWhole = !problems.some(({ kind }) => kind === 'missing-shard');
   return {
     path,
     isFolder,
@@ -73,7 +85,8 @@ function merged(
       details,
       problems,
       unread,
-      tensors: isWhole ? label(tensors, details) : tensors,
+      tensors,
+      ...(replicas.length > 0 && { replicas }),
     },
   };
 }
@@ -86,7 +99,8 @@ const weightsAmong = (units: readonly Unit[]): Unit | undefined =>
   units.find(({ path }) => isWeightsName(path));
 
 function inStepFolder(folder: string, units: readonly Unit[]): Bundle {
-  const weights = units.filter((unit) => !isCompanion(unit));
+  const all = units.filter((unit) => !isState(unit));
+  const weights = all.every(isAverage) ? all : all.filter((unit) => !isAverage(unit));
   const root =
     weights.length === 1
       ? weights[0]
@@ -108,23 +122,27 @@ function inStepFolder(folder: string, units: readonly Unit[]): Bundle {
 const isUnnumbered = (unit: Unit): boolean =>
   isGenerators(unit) || /^\D*(_[0-2])?$/.test(stemOf(unit.path));
 
-/** `optimizer_100.pt` goes with `model_100.pt`, and `optimizer.pt` with the folder's own weights. */
+/** `optimizer_100.pt` and `ema_100.pt` go with `model_100.pt`, and `optimizer.pt` with the folder's own weights. */
 function inPlainFolder([folder, units]: [string, Unit[]]): Bundle[] {
-  const weights = units.filter((unit) => !isCompanion(unit));
-  if (weights.length === 0 && units.length > 1 && units.every((unit) => !digitsOf(unit)))
+  const weights = units.filter((unit) => !isState(unit));
+  if (
+    weights.length === 0 &&
+    units.length > 1 &&
+    units.every(({ path }) => !/\d/.test(stemOf(path)))
+  )
     return [inStepFolder(folder, units)];
-  const byDigits = groupBy(weights.filter(digitsOf), digitsOf);
-  const main = weights.length === 1 ? weights[0] : weightsAmong(weights);
-  const companions = groupBy(units.filter(isCompanion), (unit) => {
-    const [twin, rival] = byDigits.get(digitsOf(unit)) ?? [];
-    if (twin && !rival) return twin;
-    return isUnnumbered(unit) ? main : undefined;
-  });
-  const stemBeside = (root: Unit, unit: Unit): string =>
-    digitsOf(unit) === digitsOf(root)
-      ? stemOf(unit.path).replace(/([-_.](step|epoch|iter))?[-_=.]?\d+$/i, '')
-      : stemOf(unit.path);
-  const bundles = weights.map((root) => ({
+  // A model and its average, opened as a pair, are there to be compared.
+  const isPair =
+    units.length === 2 && units.every(({ path }) => countNamed(stemOf(path)) === undefined);
+  const plain = weights.filter((unit) => isPair || !isAverage(unit));
+  const roots = new Set(plain.length > 0 ? plain : weights);
+  const twinOf = twinFinder([...roots]);
+  const main = roots.size === 1 ? [...roots][0] : weightsAmong([...roots]);
+  const companions = groupBy(
+    units.filter((unit) => !roots.has(unit)),
+    (unit) => twinOf(unit) ?? (isUnnumbered(unit) ? main : undefined),
+  );
+  const bundles = [...roots].map((root) => ({
     ...alone(root),
     others: (companions.get(root) ?? []).map((unit) => ({ unit, stem: stemBeside(root, unit) })),
   }));
@@ -135,10 +153,18 @@ function inPlainFolder([folder, units]: [string, Unit[]]): Bundle[] {
 function isOneSave(folder: string, units: readonly Unit[]): boolean {
   const distinct = (values: unknown[]): number =>
     new Set(values.filter((value) => value !== undefined && value !== null)).size;
-  const weights = units.filter((unit) => !isCompanion(unit));
-  const counts = [folder, ...weights.map(({ path }) => stemOf(path))].map((name) =>
-    countNamed(nameOf(name)),
-  );
+  const weights = units.filter((unit) => !isState(unit));
+  const stems = new Set(weights.map(({ path }) => stemOf(path)));
+  // Accelerate numbers the models after the first: `model`, `model_1`.
+  const isPlace = (stem: string): boolean => {
+    const [, name, place] = /^(.*)_(\d)$/.exec(stem) ?? [];
+    return (
+      name !== undefined &&
+      stems.has(name) &&
+      (place === '1' || stems.has(`${name}_${Number(place) - 1}`))
+    );
+  };
+  const counts = [nameOf(folder), ...[...stems].filter((stem) => !isPlace(stem))].map(countNamed);
   return (
     distinct(counts) <= 1 &&
     distinct(weights.map(({ draft }) => draft.step ?? draft.epoch)) <= 1 &&
@@ -161,10 +187,9 @@ export function joinBundles(units: readonly Unit[], saveFolders: ReadonlySet<str
     else loose.push(group);
   }
   const rest = [...groupBy(loose.flat(), ({ path }) => folderOf(path))].flatMap(inPlainFolder);
-  const label = slotLabeller();
   const joined = [...bundles, ...rest].map((bundle) => {
     const { root, others, path, isFolder } = bundle;
-    return root && others.length === 0 ? { ...root, path, isFolder } : merged(bundle, label);
+    return root && others.length === 0 ? { ...root, path, isFolder } : merged(bundle);
   });
   return [...joined, ...units.filter(({ record }) => record !== undefined)];
 }

@@ -57,5 +57,7 @@ export function stepFolderOf(own: string): string | undefined {
 
   const count = countNamed(nameOf(own));
   if (isAbove && (count === undefined || count === countNamed(nameOf(above)))) return above;
-  return isOwn ? own : undefined;
+  if (isOwn) return own;
+  // verl exports a role's weights to `global_step_10/actor/huggingface`.
+  return nameOf(own) === 'huggingface' ? stepFolderOf(above) : undefined;
 }

@@ -5,6 +5,7 @@ import type { Checkpoint, Problem } from '../../model/checkpoint';
 import type { Detail } from '../../model/detail';
 import type { Exact } from '../../model/measurements';
 import { contentsOf, settingsIn, type OpenedFile } from '../opened';
+import { slotLabeller } from '../slots';
 import { isSpareIndex, promisesWeights } from './leftovers';
 import { epochNamed, isWeightsName, namesEpoch, stepNamed } from './names';
 import { homeOf, ownNameOf, type Placed, type Unit } from './unit';
@@ -50,8 +51,13 @@ function problemsOf({ path, draft }: Unit, sidecars: readonly OpenedFile[]): rea
 }
 
 /** `owns` says that the sidecars tell of this checkpoint alone. */
-function place(unit: Unit, sidecars: readonly OpenedFile[], owns: boolean): Placed {
-  const { epoch: _epoch, part: _part, flow: _flow, isInModelOrder: _order, ...draft } = unit.draft;
+function place(
+  unit: Unit,
+  sidecars: readonly OpenedFile[],
+  owns: boolean,
+  label: ReturnType<typeof slotLabeller>,
+): Placed {
+  const { epoch: _epoch, part: _part, flow: _flow, isInModelOrder = false, ...draft } = unit.draft;
   const files = [...new Set([...unit.files, ...(owns ? sidecars : [])])];
   const state = owns ? sidecars.find((file) => file.kind === 'state')?.state : undefined;
   const details = new Map<string, Detail>(draft.details);
@@ -68,6 +74,9 @@ function place(unit: Unit, sidecars: readonly OpenedFile[], owns: boolean): Plac
     ...stepOf(unit, state?.step),
     loss: draft.loss ?? state?.loss ?? null,
     details,
+    tensors: draft.problems?.some(({ kind }) => kind === 'missing-shard')
+      ? draft.tensors
+      : label(draft.tensors, details, isInModelOrder),
     problems: problemsOf(unit, owns && unit.isFolder ? sidecars : []),
   };
   return { ...unit, files, checkpoint };
@@ -78,6 +87,7 @@ export function withSidecars(units: readonly Unit[], files: readonly OpenedFile[
   const free = files.filter(
     (file) => settingsIn(file) !== undefined && !isSpareIndex(file) && !used.has(file),
   );
+  const label = slotLabeller();
   const sidecarsIn = groupBy(free, ({ path }) => folderOf(path));
   return [...groupBy(units, homeOf)].flatMap(([home, group]) => {
     const sidecars = sidecarsIn.get(home) ?? [];
@@ -85,7 +95,7 @@ export function withSidecars(units: readonly Unit[], files: readonly OpenedFile[
       sidecars.length > MOST_SHARED_SIDECARS ? sidecars.filter(promisesWeights) : sidecars;
     return group.map((unit) => {
       const owns = group.length === 1 || isWeightsName(unit.path);
-      return place(unit, owns ? sidecars : shared, owns);
+      return place(unit, owns ? sidecars : shared, owns, label);
     });
   });
 }

@@ -1,4 +1,6 @@
 // Checkpoints into runs: their order, and the names that they go by.
+import { min } from 'd3';
+import type { Exact } from '../../model/measurements';
 import type { Checkpoint, Run } from '../../model/checkpoint';
 import { naturalOrder } from '../../model/wording';
 import { uniqueNames } from '../../model/unique-names';
@@ -7,6 +9,8 @@ import { folderOf, groupBy, lineageOf, nameOf, stemOf } from '../../formats/path
 import { isWeightsName } from './names';
 import { seriesAmong } from './series';
 import { withCountedSteps, withEpochsInOrder } from './steps';
+import type { LogFile } from './logs';
+import { precedenceAmong } from './precedence';
 import type { Placed } from './unit';
 
 const below = (folder: string, path: string): string =>
@@ -25,10 +29,36 @@ const arrivalOf = (path: string): string => /^([B-Z])\1*(?=\/|$)/.exec(path)?.[0
 const inPathOrder = (a: { path: string }, b: { path: string }): number =>
   naturalOrder(arrivalOf(a.path), arrivalOf(b.path)) || naturalOrder(a.path, b.path);
 
-function inStepOrder(a: Placed, b: Placed): number {
-  const [stepA, stepB] = [a.checkpoint.step ?? Infinity, b.checkpoint.step ?? Infinity];
-  if (stepA !== stepB) return stepA < stepB ? -1 : 1;
-  return inPathOrder(a, b) || (a.record ?? 0) - (b.record ?? 0);
+function inTimeOrder(members: Placed[]): Placed[] {
+  const precedence = precedenceAmong(members);
+  const placeOf = (one: Placed): Exact =>
+    one.checkpoint.step ?? (precedence.get(one)?.[0] === -1 ? -Infinity : Infinity);
+  const sorted = members.sort((a, b) => {
+    if (placeOf(a) !== placeOf(b)) return placeOf(a) < placeOf(b) ? -1 : 1;
+    const [own = [], theirs = []] = [precedence.get(a), precedence.get(b)];
+    const precedes = own.map((key, at) => key - (theirs[at] ?? key)).find(Boolean);
+    return precedes || inPathOrder(a, b) || (a.record ?? 0) - (b.record ?? 0);
+  });
+  const bases = sorted.filter((one) => placeOf(one) === -Infinity);
+  return [...bases, ...withEpochsInOrder(sorted.slice(bases.length))];
+}
+
+/** The folders whose logs each begin from the start, as Lightning's `version_N` do: one attempt each. */
+function attemptFolders(placed: readonly Placed[], logs: readonly LogFile[]): string[] {
+  const holding = new Set(placed.flatMap((one) => lineageOf(folderOf(one.path))));
+  const starts = logs
+    .filter(({ path, log }) => log.source === 'log' && holding.has(folderOf(path)))
+    .map(({ path, log }) => ({
+      folder: folderOf(path),
+      step: min(log.curves, ({ steps }) => (steps.length > 1 ? steps[0] : undefined)),
+    }));
+  const firstSave = min(placed, ({ checkpoint: { step } }) =>
+    step === null ? undefined : Number(step),
+  );
+  const folders = new Set(
+    starts.flatMap(({ folder, step }) => (step! + 1 < firstSave! ? folder : [])),
+  );
+  return [...groupBy(folders, folderOf).values()].filter(({ length }) => length > 1).flat();
 }
 
 /** The folders that hold a series: of files, or of folders with one checkpoint each. */
@@ -95,8 +125,8 @@ function labelOf(
   return checkpoint.label || (sharesFile ? own : `${name} ${own}`);
 }
 
-export function runsOf(placed: readonly Placed[]): Run[] {
-  const series = seriesFolders(placed);
+export function runsOf(placed: readonly Placed[], logs: readonly LogFile[]): Run[] {
+  const series = new Set([...seriesFolders(placed), ...attemptFolders(placed, logs)]);
   const seriesOf = (folder: string): string | undefined =>
     lineageOf(folder).find((above) => series.has(above));
   const groups = [
@@ -107,7 +137,7 @@ export function runsOf(placed: readonly Placed[]): Run[] {
     .flatMap((group) =>
       seriesAmong(group).map(([pattern, members]) => ({
         path: [commonFolder(members), pattern].filter(Boolean).join('/'),
-        members: withEpochsInOrder(members.sort(inStepOrder)),
+        members: inTimeOrder(members),
       })),
     )
     .sort(inPathOrder);

@@ -40,9 +40,13 @@ export function withCountedSteps(placed: readonly Placed[]): Placed[] {
       one.checkpoint.tensors.length,
     ]),
   );
-  for (const group of alike.values()) {
-    if (group.length < FEWEST_IN_SERIES) continue;
+  // Beside a longer series, two are one too.
+  const counting = new Set<string>();
+  for (const group of sort(alike.values(), ({ length }) => -length)) {
+    const folder = folderOf(group[0]!.path);
+    if (group.length < (counting.has(folder) ? 2 : FEWEST_IN_SERIES)) continue;
     countsIn(group.map(ownNameOf))?.forEach((count, at) => steps.set(group[at]!, count));
+    if (steps.has(group[0]!)) counting.add(folder);
   }
   return placed.map((one) =>
     steps.has(one)

@@ -1,6 +1,5 @@
 import type { Py } from '../../encodings/pickle-values';
 import type { Span } from '../../model/origin';
-import { withSlotAliases } from '../aliases';
 import type { CheckpointDraft, OpenContext } from '../format';
 import { stemOf } from '../paths';
 import { progressFrom } from '../progress';
@@ -36,8 +35,9 @@ export async function draftOf(
   scriptState?: ScriptState,
 ): Promise<CheckpointDraft> {
   const { tensors: pickled, details, unread } = await unpack(root, storages, scriptState);
-  const named = pickled.map((tensor) => (tensor.name ? tensor : { ...tensor, name: stemOf(path) }));
-  const tensors = withSlotAliases(named, details);
+  const tensors = pickled.map((tensor) =>
+    tensor.name ? tensor : { ...tensor, name: stemOf(path) },
+  );
   const progress = await progressFrom(details, tensors, signal);
   return { tensors, details, unread, isInModelOrder: true, ...progress };
 }

@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { catalogOf, filesOf } from '../../../test/support/catalog';
 import { readExact } from '../../values/read';
-import { withSlotAliases } from '../aliases';
 
 const checkpointOf = async (name: string) => (await catalogOf(await filesOf(name))).checkpoints[0];
 const openPickle = (body: string) =>
@@ -65,54 +64,4 @@ test('an exported program has scopes, weights, symbolic sizes and branches', asy
     ['Input', 'sin', 'Output'],
     ['Input', 'cos', 'Output'],
   ]);
-});
-
-describe('the slots of an optimizer', () => {
-  function aliasesOf(
-    weights: Record<string, number>,
-    slots: number[],
-    names?: string[],
-    inModelOrder = true,
-  ) {
-    const sizes = [
-      ...Object.entries(weights),
-      ...slots.map((size, slot) => [`opt/state/${slot}/exp_avg`, size] as const),
-    ];
-    const tensors = sizes.map(([name, size]) => ({
-      name,
-      dtype: 'f32',
-      shape: [size],
-      values: { kind: 'absent', reason: '' } as const,
-      alias: undefined,
-    }));
-    const group = new Map(
-      Object.entries({ params: [...slots.keys()], ...(names && { param_names: names }) }),
-    );
-    const details = new Map([['opt', new Map([['param_groups', [group]]])]]);
-    return withSlotAliases(tensors, details, { inModelOrder })
-      .slice(-slots.length)
-      .map(({ alias }) => alias?.split('/')[2]);
-  }
-
-  test('are named in a real checkpoint, past its buffers', async () => {
-    const { tensors } = await checkpointOf('torch-training-checkpoint');
-    expect(tensors.find(({ name }) => name === 'optimizer/state/3/exp_avg')?.alias).toBe(
-      'optimizer/state/bn1.bias/exp_avg (slot 3, by order)',
-    );
-  });
-
-  test('are named by order only where a frozen weight leaves no doubt', () => {
-    expect(aliasesOf({ a: 4, b: 4, c: 9 }, [4, 4, 9])).toEqual(['a', 'b', 'c']);
-    expect(aliasesOf({ a: 4, b: 4, c: 9 }, [4, 9])).toEqual([undefined, 'c']);
-    expect(aliasesOf({ a: 4, b: 4, c: 9 }, [4, 4, 9], undefined, false)).toEqual([
-      undefined,
-      undefined,
-      'c',
-    ]);
-    expect(aliasesOf({ a: 4, c: 9 }, [4, 5])).toEqual([undefined, undefined]);
-  });
-
-  test('take the names that the optimizer stored', () => {
-    expect(aliasesOf({ a: 4, b: 4 }, [4], ['b'])).toEqual(['b']);
-  });
 });
