@@ -1,5 +1,6 @@
 // Has a layout open the files that it claimed, and gives each of them its outcome.
 import { buffered } from '../bytes/buffered';
+import { compressionOf, decompressed } from '../bytes/codecs/whole-file';
 import { mapConcurrently } from '../bytes/concurrently';
 import { sourceOf } from '../bytes/sources';
 import { stableId } from '../bytes/stable-id';
@@ -45,9 +46,10 @@ export async function openClaimed(
     },
     async unpacked(path) {
       const source = context.source(path);
-      if (!source || !path.endsWith('.gz')) return source;
-      const { gunzipped } = await import('../bytes/codecs/gzip');
-      return sourceOf((await gunzipped(source, host)).origin);
+      const head = await source?.read(0, Math.min(source.size, 16), host.signal);
+      const compression = head && compressionOf(head);
+      if (!source || !compression) return source;
+      return sourceOf((await decompressed(source, compression, host)).origin);
     },
     async open(path) {
       const file = byPath.get(path);

@@ -149,7 +149,7 @@ test.each([
   ['only 5 bytes', Uint8Array.of(200, 2, 0, 0, 0)],
   ['AccessDenied', '<?xml version="1.0"?>\n<Error><Code>AccessDenied</Code></Error>'],
   ['symbolic link', '../../blobs/0123abcd'],
-  ['Zstandard', Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0)],
+  ['compressed data ends early', Uint8Array.of(0x28, 0xb5, 0x2f, 0xfd, 0)],
   ['1.5 GB', 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1500000000\n'],
   [
     'archives within one another',

@@ -2,14 +2,14 @@ import { buffered } from '../bytes/buffered';
 import type { ByteSource } from '../bytes/source';
 import { sourceOf } from '../bytes/sources';
 import { stableId } from '../bytes/stable-id';
-import { hasMagic } from '../bytes/view';
+import { compressionOf, decompressed, decompressedHead } from '../bytes/codecs/whole-file';
 import { arrivedWithOf, type ArrivedWith } from '../formats/clutter';
 import type { Contents, OpenContext } from '../formats/format';
 import { resolvePath } from '../formats/paths';
 import { HEAD_BYTES } from '../formats/registry';
 import { claimsAmong, type LayoutClaim } from '../layouts/registry';
 import { checkLimit } from '../model/limits';
-import type { InputFile, Origin } from '../model/origin';
+import type { Compression, InputFile, Origin } from '../model/origin';
 import { finish } from './finish';
 import { impostorOf } from './impostors';
 import { openClaimed, type ClaimHost } from './open-claim';
@@ -38,10 +38,10 @@ export async function tasksOf(files: readonly InputFile[]): Promise<Task[]> {
   return [...claimed, ...[...free.values()].map((file) => ({ files: [file] }))];
 }
 
-const CUT_GZIP: Refusal = {
+const CUT_STREAM: Refusal = {
   kind: 'truncated',
   message:
-    'It is truncated: its gzip data ends early, as when a download is cut short. Get it again.',
+    'It is truncated: its compressed data ends early, as when a download is cut short. Get it again.',
 };
 
 const NO_MEMBERS: Refusal = {
@@ -90,8 +90,9 @@ class Opening {
       const unread = recogniseUnread(source, path, arrivedWith);
       if (unread) return [opened(unread)];
       const head = await source.read(0, Math.min(source.size, HEAD_BYTES), signal);
-      if (hasMagic(head, '\x1f\x8b\x08') && !hasMagic(head, '\0\0\0\0{', 4))
-        return await this.openCompressed(source, head, surroundings, opened, (inflated) =>
+      const compression = compressionOf(head);
+      if (compression)
+        return await this.openCompressed(source, compression, surroundings, opened, (inflated) =>
           this.open({ path, origin: inflated }, surroundings, depth + 1, bytes),
         );
 
@@ -116,17 +117,16 @@ class Opening {
 
   private async openCompressed(
     source: ByteSource,
-    head: Uint8Array,
+    compression: Compression,
     surroundings: Surroundings,
     opened: (outcome: Outcome) => OpenedFile,
     openInflated: (origin: Origin) => Promise<OpenedFile[]>,
   ): Promise<OpenedFile[]> {
-    const cut = opened({ kind: 'refused', refusal: CUT_GZIP });
-    const { gunzipped, inflatedHead } = await import('../bytes/codecs/gzip');
-    const start = inflatedHead(head).subarray(0, HEAD_BYTES);
+    const cut = opened({ kind: 'refused', refusal: CUT_STREAM });
+    const start = await decompressedHead(source, compression, HEAD_BYTES, surroundings.signal);
     const impostor = start.length > 0 && impostorOf(start, cut.path);
     if (impostor) return [opened(impostor)];
-    const inflated = await gunzipped(source, surroundings);
+    const inflated = await decompressed(source, compression, surroundings);
     checkLimit('decompressedBytes', (this.inflatedBytes += inflated.origin.size));
     const inner = await openInflated(inflated.origin);
     if (inflated.isWhole) return inner;

@@ -19,7 +19,7 @@ import { clutterOrRefused, type Outcome, type Refusal } from './opened';
 
 type Recognised = Outcome<Contents>;
 
-const JSON_NAME = /\.json(\.gz)?$/i;
+const JSON_NAME = /\.json(\.gz|\.zst)?$/i;
 const SETTINGS_BYTES = 2 ** 20;
 const LARGE_TEXT_BYTES = 16 * 2 ** 20;
 
@@ -102,7 +102,7 @@ export function recogniseUnread(
   if (piece)
     return { kind: 'refused', refusal: { kind: 'unsupported', message: piece }, isPiece: true };
   const isCostly =
-    isRemote(source.origin) || source.origin.kind === 'joined' || /\.gz$/i.test(path);
+    isRemote(source.origin) || source.origin.kind === 'joined' || /\.(gz|zst)$/i.test(path);
   return what && isCostly && !mayBeLog(path) && arrivedWith !== 'nothing'
     ? { kind: 'clutter', what }
     : undefined;

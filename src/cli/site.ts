@@ -4,6 +4,8 @@ import { readFile } from 'node:fs/promises';
 import { checkpointsOf, type Catalog } from '../model/checkpoint';
 import { ScopeError } from '../model/errors';
 import type { InputFile, Origin } from '../model/origin';
+import { storedPartsOf } from '../model/derived';
+import { denseOf } from '../values/pieces';
 
 const attribute = (text: string): string =>
   text.replace(/[&"<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -64,7 +66,7 @@ export function publish(
   const checkpoints = checkpointsOf(catalog);
   const own = new Set(checkpoints.flatMap(({ files }) => files));
   for (const { path, origin } of inputs) if (own.has(path)) add(origin);
-  for (const { values } of checkpoints.flatMap(({ tensors }) => tensors))
-    if (values.kind === 'dense') for (const { origin } of values.pieces) add(origin);
+  for (const tensor of checkpoints.flatMap(({ tensors }) => tensors).flatMap(storedPartsOf))
+    for (const { origin } of denseOf(tensor)?.pieces ?? []) add(origin);
   return { paths, origins };
 }

@@ -2,7 +2,7 @@
 import { nameOf } from './paths';
 
 const CHECKPOINT_EXTENSION =
-  /\.(safetensors|pt|pth|pt2|ptl|bin|ckpt|tar|npy|npz|gguf|onnx|msgpack|keras|h5|hdf5)(\.gz)?$/i;
+  /\.(safetensors|pt|pth|pt2|ptl|bin|ckpt|tar|npy|npz|gguf|onnx|msgpack|keras|h5|hdf5)(\.gz|\.zst)?$/i;
 
 const LOG = 'A log of metrics';
 const TABLE = 'A table';
@@ -38,7 +38,7 @@ export const LINKS_HINT =
 
 export function clutterNamed(path: string): string | undefined {
   if (/(^|\/)(__MACOSX|\.git)\//.test(path)) return 'Left by Git or the operating system';
-  const name = nameOf(path).replace(/\.gz$/i, '');
+  const name = nameOf(path).replace(/\.(gz|zst)$/i, '');
   return CLUTTER.find(([pattern]) => pattern.test(name))?.[1];
 }
 

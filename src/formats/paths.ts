@@ -13,7 +13,8 @@ export function lineageOf(folder: string): string[] {
 export function stemOf(path: string): string {
   const name = nameOf(path);
   return (
-    name.replace(/(\.pth?(?=\.tar)|\.ckpt(?=\.tar))?\.[a-z][a-z0-9]{0,10}?(\.gz)?$/i, '') || name
+    name.replace(/(\.pth?(?=\.tar)|\.ckpt(?=\.tar))?\.[a-z][a-z0-9]{0,10}?(\.gz|\.zst)?$/i, '') ||
+    name
   );
 }
 

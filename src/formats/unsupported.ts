@@ -2,7 +2,7 @@
 import { hasMagic } from '../bytes/view';
 
 const repack = (kind: string): string =>
-  `It is compressed with ${kind}, and only gzip, zip and tar are read. Unpack it first.`;
+  `It is compressed with ${kind}, and only gzip, zstd, zip and tar are read. Unpack it first.`;
 
 const GGML =
   'It is a GGML file from before GGUF, which ckptscope does not read. Convert it to GGUF.';
@@ -16,7 +16,6 @@ const BY_MAGIC: readonly (readonly [magic: string, message: string, at?: number]
   ['lmgg', GGML],
   ['fmgg', GGML],
   ['tjgg', GGML],
-  ['\x28\xb5\x2f\xfd', repack('Zstandard')],
   ['\xfd7zXZ', repack('xz')],
   ['1AY&SY', repack('bzip2'), 4],
   ['7z\xbc\xaf', repack('7-Zip')],

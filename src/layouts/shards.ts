@@ -12,7 +12,7 @@ import { absenceOf, claimsBy, openParts, readJson } from './claims';
 import { joinDrafts } from './join';
 import type { Layout, LayoutContext, Part, Save } from './layout';
 
-const INDEX = /index[^/]*\.json(\.gz)?$/i;
+const INDEX = /index[^/]*\.json(\.gz|\.zst)?$/i;
 const NUMBERED = /[-_](\d{1,6})-of-(\d{1,6})(?=(\.\w+){1,2}$)/;
 const MOST_SHARDS = 10_000;
 
@@ -24,7 +24,7 @@ interface Index {
 }
 
 const isShard = (path: string): boolean =>
-  hasCheckpointExtension(path) && !/\.tar(\.gz)?$/.test(path);
+  hasCheckpointExtension(path) && !/\.tar(\.gz|\.zst)?$/.test(path);
 
 /** An index may name any file of its folder; one without shards there, those below it. */
 export const claim: Layout['claim'] = (paths) => {

@@ -7,7 +7,7 @@ import { isCancelled } from '../model/errors';
 import { claimsBy } from './claims';
 import type { FolderState, Layout } from './layout';
 
-const STATE = /^trainer_state[^/]*\.json(\.gz)?$/i;
+const STATE = /^trainer_state[^/]*\.json(\.gz|\.zst)?$/i;
 const SAVE = /^(tmp-)?checkpoint-\d+$/;
 const STATES_AT_ONCE = 6;
 

@@ -1,20 +1,38 @@
 // Tensors made from others. Their ids follow from their parts, so caches and measurements find them.
-import { sameShape, type Box, type Shape, type Tensor } from './tensor';
+import type { OperationName, OperationParams } from './operations';
+import { sameShape, type Box, type DerivedValues, type Shape, type Tensor } from './tensor';
 
-function derive(of: Tensor, made: Pick<Tensor, 'id' | 'shape' | 'values'>): Tensor {
-  return { name: of.name, dtype: of.dtype, role: of.role, ...made };
+/** It takes its name, type and role from its first input. */
+export function derive<Name extends OperationName>(
+  op: Name,
+  inputs: readonly [Tensor, ...Tensor[]],
+  params: OperationParams[Name],
+  shape: Shape,
+): Tensor {
+  const [{ name, dtype, role, differenceIn }] = inputs;
+  const id = `${op}(${inputs.map((input) => input.id).join()})${JSON.stringify(params)}${shape.join()}`;
+  const values = { kind: 'derived', op, inputs, params } as DerivedValues;
+  return { id, name, dtype, role, shape, values, differenceIn };
 }
 
 export function cropOf(of: Tensor, { start, shape }: Box): Tensor {
   if (sameShape(shape, of.shape)) return of;
-  const id = `(${of.id})[${start.join()}+${shape.join()}]`;
-  return derive(of, { id, shape, values: { kind: 'crop', of, start } });
+  return { ...derive('crop', [of], { start }, shape), shapeless: of.shapeless };
 }
 
-export function reshapedOf(of: Tensor, shape: Shape): Tensor {
-  if (sameShape(shape, of.shape)) return of;
-  return derive(of, { id: `(${of.id})as${shape.join()}`, shape, values: { kind: 'reshaped', of } });
+export const reshapedOf = (of: Tensor, shape: Shape): Tensor =>
+  sameShape(shape, of.shape) ? of : derive('reshape', [of], {}, shape);
+
+/** With its last two axes swapped, unless `axes` says otherwise. */
+export function transposedOf(of: Tensor, axes = lastTwoSwapped(of.shape.length)): Tensor {
+  const shape = axes.map((axis) => of.shape[axis]!);
+  return derive('transpose', [of], { axes }, shape);
 }
+
+const lastTwoSwapped = (rank: number): readonly number[] =>
+  Array.from({ length: rank }, (_, axis) =>
+    rank < 2 || axis < rank - 2 ? axis : 2 * rank - 3 - axis,
+  );
 
 /** Both tensors cut to the part that both have; null where their ranks differ. */
 export function commonParts(before: Tensor, after: Tensor): [Tensor, Tensor] | null {
@@ -29,7 +47,18 @@ export function differenceOf(wholeBefore: Tensor, wholeAfter: Tensor): Tensor | 
   const parts = commonParts(wholeBefore, wholeAfter);
   if (!parts) return null;
   const [before, after] = parts;
-  const id = `(${after.id})-(${before.id})`;
-  const values = { kind: 'difference', before, after } as const;
-  return { ...derive(after, { id, shape: after.shape, values }), dtype: 'f64' };
+  const change = after.portrait?.changes?.find((one) => one.before === before.id);
+  return {
+    ...derive('difference', parts, {}, after.shape),
+    name: after.name,
+    role: after.role,
+    dtype: 'f64',
+    differenceIn: parts.some(({ dtype }) => /^(f64|c\d)/.test(dtype)) ? 'f64' : after.dtype,
+    shapeless: after.shapeless,
+    portrait: change?.portrait,
+  };
 }
+
+/** The stored tensors that a tensor's values come from: itself, unless it is derived. */
+export const storedPartsOf = (tensor: Tensor): Tensor[] =>
+  tensor.values.kind === 'derived' ? tensor.values.inputs.flatMap(storedPartsOf) : [tensor];

@@ -14,7 +14,7 @@ export const LIMITS = {
   pickleObjects: { max: 20_000_000, of: 'objects in a pickle' },
   protobufValues: { max: 20_000_000, of: 'values in a protobuf' },
   decompressedBytes: { max: 16_384 * MiB, of: 'decompressed bytes' },
-  gzipBombBytes: { max: 1024 * MiB, of: 'bytes from gzip at over 500 to 1' },
+  bombBytes: { max: 1024 * MiB, of: 'bytes decompressed at over 500 to 1' },
   archiveNesting: { max: 4, of: 'archives within one another' },
   logPoints: { max: 50_000_000, of: 'points in a log' },
   logSeries: { max: 20_000, of: 'curves in a log' },

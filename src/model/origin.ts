@@ -31,10 +31,12 @@ export interface UrlOrigin extends OriginBase {
   readonly head?: Blob;
 }
 
-/** A gzipped file or a deflated zip member; `size` is that of the inflated bytes. */
+export type Compression = 'gzip' | 'deflate-raw' | 'zstd';
+
+/** A compressed file, zip member or chunk; `size` is that of the decompressed bytes. */
 export interface InflatedOrigin extends OriginBase {
   readonly kind: 'inflated';
-  readonly compression: 'gzip' | 'deflate-raw';
+  readonly compression: Compression;
   readonly span: Span;
 }
 

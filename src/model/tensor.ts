@@ -1,5 +1,6 @@
 import { bytesFor, isDType, type DType } from './dtypes';
-import type { Origin } from './origin';
+import type { OperationName, OperationParams } from './operations';
+import type { Compression, Origin, Span } from './origin';
 import type { Portrait } from './portrait';
 
 export type Shape = readonly number[];
@@ -37,14 +38,38 @@ export interface DenseValues {
   readonly quantiser?: Quantiser;
 }
 
+export interface Chunk extends Span {
+  /** The rank that wrote it, in a distributed checkpoint. */
+  readonly rank?: number;
+}
+
+/** A regular grid of row-major chunks. Those at the edges are stored at full size too. */
+export interface ChunkedValues {
+  readonly kind: 'chunked';
+  readonly dtype: DType;
+  readonly chunkShape: Shape;
+  /** In row-major order of the grid. Null for one that is all `fill`. */
+  readonly chunks: readonly (Chunk | null)[];
+  readonly codec: 'raw' | Compression;
+  /** The stored bytes of one value; zeros where absent. */
+  readonly fill?: readonly number[];
+  readonly bigEndian?: boolean;
+}
+
+/** Computed from other tensors. Only `values/` asks which operation it is. */
+export type DerivedValues = {
+  [Name in OperationName]: {
+    readonly kind: 'derived';
+    readonly op: Name;
+    readonly inputs: readonly Tensor[];
+    readonly params: OperationParams[Name];
+  };
+}[OperationName];
+
 export type Values =
   | DenseValues
-  /** `after − before`, of equal shapes. */
-  | { readonly kind: 'difference'; readonly before: Tensor; readonly after: Tensor }
-  /** The box of `of` that begins at `start` and has this tensor's shape. */
-  | { readonly kind: 'crop'; readonly of: Tensor; readonly start: readonly number[] }
-  /** The values of `of` in row-major order, under this tensor's shape, which holds no more. */
-  | { readonly kind: 'reshaped'; readonly of: Tensor }
+  | ChunkedValues
+  | DerivedValues
   /** Lost to a truncated file or a missing shard, or of a type that has no decoder. */
   | { readonly kind: 'unreadable'; readonly reason: string }
   /** Values left out on purpose: by a summary, a recorder's budget, the meta device. */
@@ -76,6 +101,8 @@ export interface Tensor {
   readonly slotOf?: string;
   /** The file stores a flat list, so the user may give it a shape. */
   readonly shapeless?: boolean;
+  /** Only on a difference, which is computed in f64: the dtype whose digits its values deserve. */
+  readonly differenceIn?: string;
   readonly portrait?: Portrait;
 }
 
@@ -92,15 +119,7 @@ export function byteSizeOf({ dtype, shape }: Pick<Tensor, 'dtype' | 'shape'>): n
 }
 
 export function hasValues({ values }: Pick<Tensor, 'values'>): boolean {
-  if (values.kind === 'difference') return hasValues(values.before) && hasValues(values.after);
-  if (values.kind === 'crop' || values.kind === 'reshaped') return hasValues(values.of);
-  return values.kind === 'dense';
-}
-
-export function portraitFor({ portrait, values }: Tensor): Portrait | undefined {
-  if (values.kind !== 'difference') return portrait;
-  return values.after.portrait?.changes?.find(({ before }) => before === values.before.id)
-    ?.portrait;
+  return values.kind === 'derived' ? values.inputs.every(hasValues) : !('reason' in values);
 }
 
 export function rowMajorStrides(shape: Shape): number[] {

@@ -1,6 +1,6 @@
 import { countOf, type Box, type Shape } from '../model/tensor';
-import { stretchesOf } from './boxes';
-import type { Decoded } from './decode';
+import { boxesOfRange, stretchesOf } from './boxes';
+import type { Decoded, Floats } from './decode';
 
 export const BLOCK_VALUES = 2 ** 16;
 
@@ -16,6 +16,30 @@ const sliceBlock = ({ start, values, residues }: Block, from: number, to?: numbe
   residues: residues?.subarray(from, to),
 });
 
+/** The row-major positions `from` up to `to` of a shape, from a reader of its boxes. */
+export async function* rangeBlocks(
+  shape: Shape,
+  from: number,
+  to: number,
+  read: (box: Box) => AsyncIterable<Block>,
+): AsyncGenerator<Block> {
+  let passed = 0;
+  for (const box of boxesOfRange(shape, from, to)) {
+    for await (const block of read(box)) yield { ...block, start: passed + block.start };
+    passed += countOf(box.shape);
+  }
+}
+
+/** All `count` values in one array. */
+export async function gatherBlocks(blocks: AsyncIterable<Block>, count: number): Promise<Floats> {
+  let all: Floats | undefined;
+  for await (const { start, values } of blocks) {
+    all ??= values instanceof Float32Array ? new Float32Array(count) : new Float64Array(count);
+    all.set(values, start);
+  }
+  return all ?? new Float32Array();
+}
+
 /** Keeps the values of `box` out of blocks that run through `shape` from position `first` on. */
 export async function* cropBlocks(
   blocks: AsyncIterable<Block>,
@@ -29,12 +53,17 @@ export async function* cropBlocks(
   let kept: Block | undefined;
   let start = 0;
   for await (const { values, residues, start: position } of blocks) {
+    const base = first + position;
+    if (stretch && stretch[0] <= base && base + values.length < stretch[1]) {
+      yield { start, values, residues };
+      start += values.length;
+      continue;
+    }
     kept ??= {
       start: 0,
       values: values instanceof Float32Array ? new Float32Array(room) : new Float64Array(room),
       residues: residues && new Float64Array(room),
     };
-    const base = first + position;
     let count = 0;
     for (; stretch && stretch[0] < base + values.length; stretch = stretches.next().value) {
       const from = Math.max(stretch[0] - base, 0);

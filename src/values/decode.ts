@@ -32,6 +32,9 @@ interface ArrayType<View> {
 export const viewOf = <View>(Type: ArrayType<View>, bytes: Uint8Array): View =>
   new Type(bytes.buffer as ArrayBuffer, bytes.byteOffset, bytes.length / Type.BYTES_PER_ELEMENT);
 
+export const bytesOf = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
+  new Uint8Array(buffer, byteOffset, byteLength);
+
 function lookUp(table: Float32Array, patterns: Uint8Array, out: Float32Array): void {
   for (let i = 0; i < out.length; i++) out[i] = table[patterns[i]!]!;
 }

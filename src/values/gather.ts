@@ -3,7 +3,7 @@ import { sourceOf } from '../bytes/sources';
 import { ScopeError } from '../model/errors';
 import { countOf, rowMajorStrides, sameShape, type Box, type Piece } from '../model/tensor';
 import { dot, intersect, windowsOf } from './boxes';
-import { stridesOf } from './layout';
+import { stridesOf } from './pieces';
 import { NEAR_BYTES, readRanges, type ByteRange } from './ranges';
 import { copyStrided, reachOf, simplify, type Axis } from './strided';
 

@@ -1,72 +1,41 @@
-// Other descriptions of the same stored values. Nothing here reads.
+// The order in which a tensor's values are stored, and the tensor in another order. Nothing here reads.
 import { DTYPES } from '../model/dtypes';
-import {
-  countOf,
-  denseValues,
-  rowMajorStrides,
-  type DenseValues,
-  type Piece,
-  type Shape,
-  type Tensor,
-} from '../model/tensor';
+import { countOf, rowMajorStrides } from '../model/tensor';
+import type { DenseValues, DerivedValues, Piece, Shape } from '../model/tensor';
+import { operationOf } from './operations';
+import { denseOf, isRowMajor, stridesOf, type Readable } from './pieces';
 
-/** All that reading needs of a tensor. */
-export type Readable = Pick<Tensor, 'shape' | 'values'>;
+type Pick = (numbers: readonly number[]) => number[];
 
-export function isRowMajor({ shape, strides }: Piece): boolean {
-  if (!strides) return true;
-  return rowMajorStrides(shape).every((step, axis) => shape[axis] === 1 || strides[axis] === step);
+/** Whether it has the axes of its inputs, so that their order of storage is its own. */
+const followsInputs = (values: DerivedValues): boolean => 'withAxes' in operationOf(values);
+
+/** The step in storage along each axis, in values. */
+export function storageStrides({ shape, values }: Readable): readonly number[] {
+  if (values.kind === 'chunked') return rowMajorStrides(values.chunkShape);
+  if (values.kind === 'dense' && values.pieces[0]?.strides) return values.pieces[0].strides;
+  if (values.kind !== 'derived') return rowMajorStrides(shape);
+  if (values.op === 'transpose') {
+    const strides = storageStrides(values.inputs[0]!);
+    return values.params.axes.map((axis) => strides[axis]!);
+  }
+  return followsInputs(values) ? storageStrides(values.inputs.at(-1)!) : rowMajorStrides(shape);
 }
-
-/** The stored values under another shape, where they lie in one row-major run that allows it. */
-export function denseUnder({ values }: Readable, shape: Shape): DenseValues | null {
-  if (values.kind !== 'dense' || values.quantiser?.axis !== undefined) return null;
-  const [piece, other] = values.pieces;
-  if (!piece || other || !isRowMajor(piece) || countOf(shape) > countOf(piece.shape)) return null;
-  if ((shape.at(-1) ?? 1) % DTYPES[values.dtype].blockValues !== 0) return null;
-  const { origin, offset } = piece;
-  return { ...values, ...denseValues(values.dtype, shape, { origin, offset }) };
-}
-
-export const stridesOf = (piece: Piece): readonly number[] =>
-  piece.strides ?? rowMajorStrides(piece.shape);
 
 /**
  * The axes from the slowest in storage to the fastest. Where the order of values does not matter,
  * `withAxes(tensor, storageOrder(tensor))` reads a transposed tensor in one pass.
  */
-export function storageOrder({ shape, values }: Readable): number[] {
-  if (values.kind === 'difference') return storageOrder(values.after);
-  if (values.kind === 'crop') return storageOrder(values.of);
+export function storageOrder(tensor: Readable): number[] {
+  const { shape, values } = tensor;
   const axes = shape.map((_, axis) => axis);
-  const piece = values.kind === 'dense' ? values.pieces[0] : undefined;
-  if (!piece || isRowMajor(piece)) return axes;
-  const strides = stridesOf(piece);
-  return axes.toSorted((a, b) => strides[b]! - strides[a]!);
+  if (values.kind === 'dense' && values.pieces.slice(0, 1).every(isRowMajor)) return axes;
+  const strides = storageStrides(tensor);
+  const long = axes.filter((axis) => shape[axis]! > 1).sort((a, b) => strides[b]! - strides[a]!);
+  return axes.map((axis) => (shape[axis]! > 1 ? long.shift()! : axis));
 }
 
-/**
- * The tensor with its axes in this order. Those along which it `repeats` may be left out.
- * Null for GGUF blocks and reshaped values, which have one order only.
- */
-export function withAxes(tensor: Readable, axes: readonly number[]): Readable | null {
-  const { values } = tensor;
-  if (axes.length === tensor.shape.length && axes.every((axis, at) => axis === at)) return tensor;
-  const pick = (numbers: readonly number[]): number[] => axes.map((axis) => numbers[axis]!);
-  const shape = pick(tensor.shape);
-  if (values.kind === 'difference') {
-    const [before, after] = [withAxes(values.before, axes), withAxes(values.after, axes)];
-    if (!before || !after) return null;
-    const sides = { before: { ...values.before, ...before }, after: { ...values.after, ...after } };
-    return { shape, values: { ...values, ...sides } };
-  }
-  if (values.kind === 'crop') {
-    const of = withAxes(values.of, axes);
-    return (
-      of && { shape, values: { ...values, of: { ...values.of, ...of }, start: pick(values.start) } }
-    );
-  }
-  if (values.kind !== 'dense' || DTYPES[values.dtype].kind === 'block') return null;
+function denseWithAxes(values: DenseValues, axes: readonly number[], pick: Pick): DenseValues {
   const pieces = values.pieces.map((piece) => ({
     ...piece,
     start: pick(piece.start),
@@ -78,14 +47,45 @@ export function withAxes(tensor: Readable, axes: readonly number[]): Readable | 
     ...values.quantiser,
     axis: axis === undefined ? axis : axes.indexOf(axis),
   };
-  return { shape, values: { ...values, pieces, quantiser } };
+  return { ...values, pieces, quantiser };
+}
+
+function derivedWithAxes(
+  values: DerivedValues,
+  axes: readonly number[],
+  pick: Pick,
+): Readable['values'] | undefined {
+  if (values.op === 'transpose') {
+    return withAxes(values.inputs[0]!, pick(values.params.axes))?.values;
+  }
+  const params = operationOf(values).withAxes?.(values.params, pick);
+  const inputs = params && values.inputs.map((input) => [input, withAxes(input, axes)] as const);
+  if (!inputs?.every(([, picked]) => picked)) return undefined;
+  const picked = inputs.map(([input, picked]) => ({ ...input, ...picked }));
+  return { ...values, params, inputs: picked } as DerivedValues;
+}
+
+/**
+ * The tensor with its axes in this order. Those along which it `repeats` may be left out.
+ * Null where its values come in one order only, as those of GGUF blocks do.
+ */
+export function withAxes(tensor: Readable, axes: readonly number[]): Readable | null {
+  if (axes.length === tensor.shape.length && axes.every((axis, at) => axis === at)) return tensor;
+  const pick: Pick = (numbers) => axes.map((axis) => numbers[axis]!);
+  const shape: Shape = pick(tensor.shape);
+  if (tensor.values.kind === 'derived') {
+    const values = derivedWithAxes(tensor.values, axes, pick);
+    return values ? { shape, values } : null;
+  }
+  const dense = denseOf(tensor);
+  if (!dense || DTYPES[dense.dtype].kind === 'block') return null;
+  return { shape, values: denseWithAxes(dense, axes, pick) };
 }
 
 /** Whether a stride of 0 makes the values the same at every index of an axis. */
 export function repeats({ shape, values }: Readable, axis: number): boolean {
-  if (values.kind === 'crop') return repeats(values.of, axis);
-  if (values.kind === 'difference') {
-    return repeats(values.before, axis) && repeats(values.after, axis);
+  if (values.kind === 'derived') {
+    return followsInputs(values) && values.inputs.every((input) => repeats(input, axis));
   }
   if (values.kind !== 'dense' || values.quantiser?.axis === axis) return false;
   return values.pieces.every(
@@ -93,11 +93,15 @@ export function repeats({ shape, values }: Readable, axis: number): boolean {
   );
 }
 
-/** At most how many values are stored for it: strides can make a tensor far larger than its file. */
+/** At most how many values are stored for it: strides and fill can make it far larger than its file. */
 export function storedCount({ values }: Readable): number {
   if ('reason' in values) return 0;
-  if ('of' in values) return storedCount(values.of);
-  if (values.kind === 'difference') return storedCount(values.before) + storedCount(values.after);
+  if (values.kind === 'derived') {
+    return values.inputs.reduce((count, input) => count + storedCount(input), 0);
+  }
+  if (values.kind === 'chunked') {
+    return values.chunks.filter(Boolean).length * countOf(values.chunkShape);
+  }
   const reachOf = ({ shape, strides }: Piece): number =>
     strides?.reduce((reach, stride, axis) => reach + stride * (shape[axis]! - 1), 1) ?? Infinity;
   return values.pieces.reduce(

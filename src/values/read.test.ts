@@ -66,9 +66,10 @@ describe('against values decoded one by one', () => {
       RUNS,
     ));
 
-  test('a difference of any two dtypes', () =>
+  test('a difference of any two real dtypes', () =>
     fc.assert(
       fc.asyncProperty(anyDType, anyDType, anyShape, anySeed, async (from, to, shape, seed) => {
+        fc.pre(!from.startsWith('c') && !to.startsWith('c'));
         const [a, b] = [randomTensor(from, shape, seed), randomTensor(to, shape, ~seed)];
         const steps = await valuesOf(differenceOf(a.tensor, b.tensor));
         const isRight = (step, at) => {

@@ -2,12 +2,15 @@
 import { DTYPES, type DType } from '../model/dtypes';
 import { ScopeError } from '../model/errors';
 import type { Exact } from '../model/measurements';
-import { countOf, rowMajorStrides, type Box, type DenseValues } from '../model/tensor';
-import { cropBlocks, zipBlocks, type Block } from './blocks';
-import { boxesOfRange, dot, shifted, wholeOf } from './boxes';
+import { countOf, type Box } from '../model/tensor';
+import { rangeBlocks, type Block } from './blocks';
+import { wholeOf } from './boxes';
 import { viewOf, type Decoded, type Floats } from './decode';
 import { readDense, readDenseStored, type StoredBlock } from './dense';
-import { denseUnder, type Readable } from './layout';
+import { withAxes } from './layout';
+import { operationOf } from './operations';
+import type { InputReader } from './operations/operation';
+import { denseOf, type Readable } from './pieces';
 
 export type { Block, Readable, StoredBlock };
 
@@ -29,92 +32,63 @@ function checkedBox({ shape }: Readable, box = wholeOf(shape)): Box {
   throw new ScopeError('malformed', `That index lies outside the shape [${shape.join(', ')}].`);
 }
 
-/** Sees through crops, and through new shapes wherever the storage allows it. */
+/** Sees through the operations that only describe stored values anew. */
 function resolve(tensor: Readable, box: Box): [Readable, Box] {
   const { shape, values } = tensor;
-  if (values.kind === 'crop') return resolve(values.of, shifted(box, values.start));
-  const dense = values.kind === 'reshaped' && denseUnder(values.of, shape);
-  return [dense ? { shape, values: dense } : tensor, box];
+  if (values.kind !== 'derived') return [tensor, box];
+  if (values.op === 'transpose') {
+    const strided = withAxes(values.inputs[0]!, values.params.axes);
+    return strided ? resolve(strided, box) : [tensor, box];
+  }
+  const plainer = operationOf(values).resolve?.({ shape, ...values }, box);
+  return plainer ? resolve(...plainer) : [tensor, box];
 }
 
-async function* readDifference(
-  before: Readable,
-  after: Readable,
-  options: ReadOptions,
-): AsyncGenerator<Block> {
-  let buffer = new Float64Array(0);
-  for await (const [a, b] of zipBlocks(readBlocks(before, options), readBlocks(after, options))) {
-    if (buffer.length < a.values.length) buffer = new Float64Array(a.values.length);
-    const values = buffer.subarray(0, a.values.length);
-    subtract(a, b, values);
-    yield { start: a.start, values };
-  }
-}
-
-function subtract(before: Decoded, after: Decoded, out: Float64Array): void {
-  const [a, b] = [before.values, after.values];
-  // An infinity that stayed, as in a mask, has not moved.
-  for (let i = 0; i < out.length; i++) out[i] = a[i] === b[i] ? 0 : b[i]! - a[i]!;
-  if (!before.residues && !after.residues) return;
-  for (let i = 0; i < out.length; i++) {
-    out[i]! += (after.residues?.[i] ?? 0) - (before.residues?.[i] ?? 0);
-  }
-}
+const inputReader = (signal?: AbortSignal): InputReader => ({
+  signal,
+  blocks: (input, box) => readBlocks(input, { box, signal }),
+  stored: (input, box) => (storedTypeOf(input) ? readStored(input, { box, signal }) : undefined),
+});
 
 /** The values at the row-major positions `from` up to `to`; `start` counts from the first of them. */
-export async function* readRange(
+export const readRange = (
   tensor: Readable,
   from: number,
   to: number,
   signal?: AbortSignal,
-): AsyncGenerator<Block> {
-  let passed = 0;
-  for (const box of boxesOfRange(tensor.shape, from, to)) {
-    for await (const block of readBlocks(tensor, { box, signal })) {
-      yield { ...block, start: passed + block.start };
-    }
-    passed += countOf(box.shape);
-  }
-}
+): AsyncIterable<Block> =>
+  rangeBlocks(tensor.shape, from, to, (box) => readBlocks(tensor, { box, signal }));
 
 /** Complex values come by magnitude, quantised ones dequantised. */
 export async function* readBlocks(
-  tensor: Readable,
+  wantedOf: Readable,
   { box: wanted, signal }: ReadOptions = {},
 ): AsyncGenerator<Block> {
-  const [{ shape, values }, box] = resolve(tensor, checkedBox(tensor, wanted));
+  const [tensor, box] = resolve(wantedOf, checkedBox(wantedOf, wanted));
+  const { shape, values } = tensor;
   if ('reason' in values) throw new ScopeError('unavailable', values.reason);
   if (countOf(box.shape) === 0) return;
-  if (values.kind === 'dense') yield* readDense(values, box, signal);
-  else if (values.kind === 'difference') {
-    yield* readDifference(values.before, values.after, { box, signal });
-  } else {
-    const strides = rowMajorStrides(shape);
-    const from = dot(box.start, strides);
-    const lastIndex = box.shape.map((size) => size - 1);
-    const to = from + dot(lastIndex, strides) + 1;
-    yield* cropBlocks(readRange(values.of, from, to, signal), shape, box, from);
-  }
-}
-
-function storedPart(tensor: Readable, wanted?: Box): [DenseValues, Box] | null {
-  const [{ values }, box] = resolve(tensor, checkedBox(tensor, wanted));
-  if (values.kind !== 'dense' || values.quantiser) return null;
-  return DTYPES[values.dtype].kind === 'block' ? null : [values, box];
+  if (values.kind !== 'derived') yield* readDense(denseOf(tensor, box)!, box, signal);
+  else yield* operationOf(values).read({ shape, ...values }, box, inputReader(signal));
 }
 
 /** The dtype that `readStored` gives; null where values are computed, so only `readBlocks` serves. */
-export const storedTypeOf = (tensor: Readable): DType | null =>
-  storedPart(tensor)?.[0].dtype ?? null;
+export function storedTypeOf(tensor: Readable): DType | null {
+  const [{ values }] = resolve(tensor, wholeOf(tensor.shape));
+  if (!('dtype' in values) || (values.kind === 'dense' && values.quantiser)) return null;
+  return DTYPES[values.dtype].kind === 'block' ? null : values.dtype;
+}
 
 /** Row-major, little-endian bytes in the dtype of `storedTypeOf`. */
 export async function* readStored(
   tensor: Readable,
   { box, signal }: ReadOptions = {},
 ): AsyncGenerator<StoredBlock> {
-  const part = storedPart(tensor, box);
-  if (!part) throw new ScopeError('unsupported', 'Its values are not stored one by one.');
-  if (countOf(part[1].shape) > 0) yield* readDenseStored(...part, signal);
+  if (!storedTypeOf(tensor)) {
+    throw new ScopeError('unsupported', 'Its values are not stored one by one.');
+  }
+  const [stored, part] = resolve(tensor, checkedBox(tensor, box));
+  if (countOf(part.shape) > 0) yield* readDenseStored(denseOf(stored, part)!, part, signal);
 }
 
 export function exactAt({ values, residues }: Decoded, at: number): Exact {

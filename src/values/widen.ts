@@ -1,5 +1,5 @@
 import binary from './assembly/halves?wasm';
-import { lazyWasm } from './wasm';
+import { sharedWasm } from '../bytes/wasm';
 
 /** The exports of `assembly/halves.ts`. */
 export interface Widening {
@@ -10,7 +10,7 @@ export interface Widening {
 /** Few enough to stay in the first-level cache. */
 const STEP_VALUES = 4096;
 
-const halves = lazyWasm<Widening>(binary, STEP_VALUES * 6);
+const halves = sharedWasm<Widening>(binary, STEP_VALUES * 6);
 
 export function widen(dtype: 'f16' | 'bf16', stored: Uint8Array, out: Float32Array): void {
   const { exports, bytes, room } = halves();

@@ -33,12 +33,7 @@ export function parseShape(text: string, count: number): { shape: Shape } | { fa
   return { shape: words.map((word) => (isOpen(word) ? count / product : Number(word))) };
 }
 
-function isShapeless({ shapeless, values }: Tensor): boolean {
-  if (values.kind === 'difference') return isShapeless(values.after);
-  return values.kind === 'crop' ? isShapeless(values.of) : shapeless === true;
-}
-
-export const canShape = (tensor: Tensor): boolean => isShapeless(tensor) && hasValues(tensor);
+export const canShape = (tensor: Tensor): boolean => tensor.shapeless === true && hasValues(tensor);
 
 function textFor(shapes: readonly string[], name: string): string {
   return shapes.find((_, at) => at % 2 === 1 && shapes[at - 1] === name) ?? '';

@@ -1,76 +1,75 @@
 import { ScopeError } from '../../model/errors';
-import { checkLimit } from '../../model/limits';
-import type { InflatedOrigin } from '../../model/origin';
-import { inflatedOrigin } from './inflated';
-import { Inflater, PUSH_BYTES } from './inflater';
-import type { ByteSource } from '../source';
-import { viewOf } from '../view';
+import { hasMagic, viewOf } from '../view';
+import { crc32 } from './crc32';
+import { damaged, type Decompressor, type Step } from './decompressor';
+import { Inflater } from './inflater';
 
+const [HAS_CRC, HAS_EXTRA, HAS_NAME, HAS_COMMENT] = [2, 4, 8, 16];
 const TRAILER_BYTES = 8;
-/** Only a long run of one pattern packs so tightly. */
-const BOMB_RATIO = 500;
 
-const CRC_TABLE = Int32Array.from({ length: 256 }, (_, byte) => {
-  for (let bit = 0; bit < 8; bit++) byte = (byte >>> 1) ^ (byte & 1 ? 0xedb88320 : 0);
-  return byte;
-});
+const skip = (consumed: number): Step => ({ consumed, output: new Uint8Array() });
 
-/** fflate checks no checksum, and a flipped bit would pass for a changed value. */
-function crc32(bytes: Uint8Array, before: number): number {
-  let crc = ~before;
-  for (let at = 0; at < bytes.length; at++)
-    crc = (CRC_TABLE[(crc ^ (bytes[at] ?? 0)) & 255] ?? 0) ^ (crc >>> 8);
-  return ~crc;
+/** 0 where the input ends within the header. */
+function headerLength(input: Uint8Array): number {
+  if (!hasMagic(input, '\x1f\x8b\x08'.slice(0, input.length))) throw damaged();
+  const flags = input[3] ?? 0;
+  let end = 10;
+  if (flags & HAS_EXTRA) end += 2 + (input[10] ?? 0) + 256 * (input[11] ?? 0);
+  for (const flag of [HAS_NAME, HAS_COMMENT]) {
+    if (flags & flag) end = input.indexOf(0, end) + 1 || Infinity;
+  }
+  if (flags & HAS_CRC) end += 2;
+  return end <= input.length ? end : 0;
 }
 
-/** What the first few kilobytes of a gzip file inflate to. */
-export function inflatedHead(head: Uint8Array): Uint8Array {
-  let first: Uint8Array = new Uint8Array();
-  new Inflater('gzip').push(head, (output) => (first = first.length > 0 ? first : output));
-  return first;
-}
+/** One member or several, and after them any zeros: BSD tar pads what it pipes out. */
+export class Gunzipper implements Decompressor {
+  isAtEnd = false;
+  private member?: Inflater;
+  private crc = 0;
+  private size = 0;
 
-/**
- * Inflates the file once and keeps nothing, since its trailer has the size only modulo 4 GiB.
- * Of a file that is cut short, it gives the part that is there.
- */
-export async function gunzipped(
-  source: ByteSource,
-  { signal, progress }: { signal: AbortSignal; progress: (doneBytes: number) => Promise<void> },
-): Promise<{ origin: InflatedOrigin; isWhole: boolean }> {
-  const inflater = new Inflater('gzip');
-  const members: { end: number; crc: number; size: number }[] = [];
-  let member = { crc: 0, size: 0 };
-  let [consumed, size] = [0, 0];
-  function onOutput(output: Uint8Array): void {
-    member = { crc: crc32(output, member.crc), size: member.size + output.length };
-    size += output.length;
+  get heldBytes(): number {
+    return this.member?.heldBytes ?? 0;
   }
-  function endMember(end: number): void {
-    members.push({ end, ...member });
-    member = { crc: 0, size: 0 };
+
+  step(input: Uint8Array): Step {
+    if (!this.member) return this.beginMember(input);
+    if (this.member.isAtEnd) return this.endMember(input);
+    const step = this.member.step(input);
+    this.crc = crc32(step.output, this.crc);
+    this.size += step.output.length;
+    return step;
   }
-  reading: for await (const chunk of source.stream(0, source.size, signal)) {
-    for (let at = 0; at < chunk.length; at += PUSH_BYTES) {
-      // Copied, because fflate may hold on to its input and the stream reuses its buffer.
-      inflater.push(chunk.slice(at, at + PUSH_BYTES), onOutput, endMember);
-      checkLimit('decompressedBytes', size);
-      if (size > BOMB_RATIO * (consumed + at)) checkLimit('gzipBombBytes', size);
-      if ((inflater.end ?? Infinity) < consumed + at - PUSH_BYTES) break reading;
-      await progress(consumed + at);
+
+  copy(): Gunzipper {
+    return Object.assign(new Gunzipper(), this, { member: this.member?.copy() });
+  }
+
+  private beginMember(input: Uint8Array): Step {
+    if (this.isAtEnd && !input[0]) {
+      const zeros = input.findIndex((byte) => byte !== 0);
+      return skip(zeros < 0 ? input.length : zeros);
     }
-    consumed += chunk.length;
+    const length = headerLength(input);
+    this.isAtEnd = false;
+    if (length > 0) [this.member, this.crc, this.size] = [new Inflater(), 0, 0];
+    return skip(length);
   }
-  const { end } = inflater;
-  if (end !== undefined) endMember(end);
-  for (const { end, crc, size } of members) {
-    const trailer = viewOf(await source.read(end - TRAILER_BYTES, TRAILER_BYTES, signal));
-    if (trailer.getInt32(0, true) !== crc || trailer.getUint32(4, true) !== size % 2 ** 32)
+
+  private endMember(input: Uint8Array): Step {
+    if (input.length < TRAILER_BYTES) return skip(0);
+    const trailer = viewOf(input);
+    if (
+      trailer.getUint32(0, true) !== this.crc ||
+      trailer.getUint32(4, true) !== this.size % 2 ** 32
+    ) {
       throw new ScopeError(
         'malformed',
         'Its gzip checksum is wrong, so it is damaged. Get it again.',
       );
+    }
+    [this.member, this.isAtEnd] = [undefined, true];
+    return skip(TRAILER_BYTES);
   }
-  const span = { origin: source.origin, offset: 0, length: end ?? source.size };
-  return { origin: inflatedOrigin('gzip', span, size), isWhole: end !== undefined };
 }

@@ -1,98 +1,113 @@
-// Deflate only reads forward. A read resumes where an earlier one stopped, else at a mark left on the way.
+// Compressed data only reads forward. A read resumes where an earlier one stopped, else at a mark left
+// on the way, else at the start.
 import { LRUCache } from 'lru-cache';
 import { ScopeError } from '../../model/errors';
-import type { InflatedOrigin, Origin, Span } from '../../model/origin';
-import { Inflater, PUSH_BYTES } from './inflater';
+import type { Compression, InflatedOrigin, Origin, Span } from '../../model/origin';
 import { checkRange, collect, type ByteSource } from '../source';
+import { decompressorOf } from './codecs';
+import { STEP_BYTES, type Decompressor } from './decompressor';
+import { DecompressedStream } from './stream';
 
 const MiB = 2 ** 20;
 const MARKS_PER_STREAM = 256;
-const MARK_BYTES = 96 * 1024;
 
 interface Mark {
-  readonly inflater: Inflater;
-  readonly consumed: number;
+  readonly decompressor: Decompressor;
+  readonly position: number;
   readonly produced: number;
 }
 
-interface Reading {
+interface Reader {
   readonly id: string;
-  readonly inflater: Inflater;
-  consumed: number;
+  readonly stream: DecompressedStream;
+  readonly buffer: Uint8Array;
   produced: number;
-  /** Read from the file and not yet inflated. */
-  input: Uint8Array;
-  /** The latest output, which ends at `produced`. */
-  output: Uint8Array[];
+  /** The latest output, which lies in `buffer` and ends at `produced`. */
+  output: Uint8Array;
 }
-
-const lengthOf = (chunks: readonly Uint8Array[]): number =>
-  chunks.reduce((length, chunk) => length + chunk.length, 0);
 
 const marksById = new LRUCache<string, readonly Mark[]>({
   maxSize: 32 * MiB,
-  sizeCalculation: (marks) => marks.length * MARK_BYTES,
+  sizeCalculation: (marks) => marks.reduce((sum, mark) => sum + mark.decompressor.heldBytes, 1),
 });
 
-const paused = new LRUCache<Reading, Reading>({
+const paused = new LRUCache<Reader, Reader>({
   max: 256,
-  maxSize: 64 * MiB,
-  sizeCalculation: ({ inflater, input, output }) =>
-    inflater.heldBytes + input.length + lengthOf(output),
+  maxSize: 96 * MiB,
+  // One whose window alone is larger may still stay, or each read of it would start over.
+  sizeCalculation: ({ stream, buffer }) => Math.min(stream.heldBytes + buffer.length + 1, 64 * MiB),
+  dispose: (reader, _, reason) => reason === 'evict' && reader.stream.decompressor.close?.(),
 });
 
-export function inflatedOrigin(
-  compression: InflatedOrigin['compression'],
-  span: Span,
-  size: number,
-): InflatedOrigin {
+export class Marks {
+  constructor(private readonly origin: InflatedOrigin) {}
+
+  before(offset: number): Mark | undefined {
+    return marksById.get(this.origin.id)?.findLast(({ produced }) => produced <= offset);
+  }
+
+  /** Leaves a mark where the stream is, if the last one is far enough behind. */
+  offer({ decompressor, position }: DecompressedStream, produced: number): void {
+    if (!decompressor.copy || produced < MiB) return;
+    const { id, size } = this.origin;
+    const marks = marksById.get(id) ?? [];
+    const spacing = Math.max(MiB, Math.max(size, produced) / MARKS_PER_STREAM);
+    if (produced < (marks.at(-1)?.produced ?? 0) + spacing) return;
+    const kept = marks.length < 2 * MARKS_PER_STREAM ? marks : marks.filter((_, at) => at % 2);
+    marksById.set(id, [...kept, { decompressor: decompressor.copy(), position, produced }]);
+  }
+}
+
+export function inflatedOrigin(compression: Compression, span: Span, size: number): InflatedOrigin {
   return { kind: 'inflated', id: `${span.origin.id}@${span.offset}~`, size, compression, span };
 }
 
-function readingNear({ id, compression }: InflatedOrigin, offset: number): Reading {
-  const mark = marksById.get(id)?.findLast(({ produced }) => produced <= offset);
-  let best: Reading | undefined;
-  for (const reading of paused.values()) {
-    const fits = reading.id === id && reading.produced - lengthOf(reading.output) <= offset;
-    if (fits && reading.produced >= ((best ?? mark)?.produced ?? 0)) best = reading;
+async function readerNear(origin: InflatedOrigin, offset: number): Promise<Reader> {
+  const { id, compression, span, size } = origin;
+  const mark = new Marks(origin).before(offset);
+  let best: Reader | undefined;
+  for (const reader of paused.values()) {
+    const fits = reader.id === id && reader.produced - reader.output.length <= offset;
+    if (fits && reader.produced >= ((best ?? mark)?.produced ?? 0)) best = reader;
   }
   if (best) {
     paused.delete(best);
     return best;
   }
-  const inflater = mark?.inflater.copy() ?? new Inflater(compression);
-  const { consumed = 0, produced = 0 } = mark ?? {};
-  return { id, inflater, consumed, produced, input: new Uint8Array(), output: [] };
+  const decompressor = mark?.decompressor.copy?.() ?? (await decompressorOf(compression));
+  const position = mark?.position ?? span.offset;
+  const stream = new DecompressedStream(decompressor, position, span.offset + span.length);
+  const buffer = new Uint8Array(Math.min(size, STEP_BYTES));
+  return { id, stream, buffer, produced: mark?.produced ?? 0, output: buffer.subarray(0, 0) };
 }
 
-function inflateMore(reading: Reading, markSpacing: number): void {
-  const { id, inflater } = reading;
-  const input = reading.input.subarray(0, PUSH_BYTES);
-  const output: Uint8Array[] = [];
-  inflater.push(input, (chunk) => output.push(chunk));
-  reading.input = reading.input.subarray(input.length);
-  reading.output = output;
-  const consumed = (reading.consumed += input.length);
-  const produced = (reading.produced += lengthOf(output));
-  const marks = marksById.get(id) ?? [];
-  if (produced >= (marks.at(-1)?.produced ?? 0) + markSpacing)
-    marksById.set(id, [...marks, { inflater: inflater.copy(), consumed, produced }]);
-}
+const wrongLength = (how: string): ScopeError =>
+  new ScopeError('malformed', `Its compressed data is ${how} than its description says.`);
 
 export function inflatedSource(
   origin: InflatedOrigin,
   sourceOf: (origin: Origin) => ByteSource,
 ): ByteSource {
   const { span, size } = origin;
-  const markSpacing = Math.max(MiB, size / MARKS_PER_STREAM);
+  const marks = new Marks(origin);
 
-  function readInput(reading: Reading, end: number, signal?: AbortSignal): Promise<Uint8Array> {
-    const left = span.length - reading.consumed;
-    if (left === 0)
-      throw new ScopeError('malformed', 'Its compressed data is shorter than its directory says.');
-    const likely = ((end - reading.produced) * span.length) / size;
-    const length = Math.min(Math.ceil(likely) + PUSH_BYTES, 4 * MiB, left);
-    return sourceOf(span.origin).read(span.offset + reading.consumed, length, signal);
+  async function advance(reader: Reader, end: number, signal?: AbortSignal): Promise<void> {
+    const { stream, buffer } = reader;
+    function take(output: Uint8Array): void {
+      if (output.length === 0) return;
+      if ((reader.produced += output.length) > size) throw wrongLength('longer');
+      buffer.set(output);
+      reader.output = buffer.subarray(0, output.length);
+    }
+    const source = sourceOf(span.origin);
+    const likely = Math.ceil(((end - reader.produced) * span.length) / size);
+    const before = reader.produced;
+    while (reader.produced === before) {
+      if (!(await stream.next(source, take, likely, signal))) throw wrongLength('shorter');
+    }
+    marks.offer(stream, reader.produced);
+    // A checksum follows the last byte, and is checked before that byte is handed out.
+    while (reader.produced === size && (await stream.next(source, take, 0, signal)));
   }
 
   async function* stream(
@@ -103,25 +118,22 @@ export function inflatedSource(
     checkRange(size, offset, length);
     if (length === 0) return;
     const end = offset + length;
-    const reading = readingNear(origin, offset);
+    const reader = await readerNear(origin, offset);
     let isSound = true;
     try {
       for (;;) {
-        let start = reading.produced - lengthOf(reading.output);
-        for (const chunk of reading.output) {
-          const part = chunk.subarray(Math.max(offset - start, 0), Math.max(end - start, 0));
-          start += chunk.length;
-          if (part.length > 0) yield part;
-        }
-        if (reading.produced >= end) return;
+        const start = reader.produced - reader.output.length;
+        const part = reader.output.subarray(Math.max(offset - start, 0), Math.max(end - start, 0));
+        if (part.length > 0) yield part;
+        if (reader.produced >= end) return;
         signal?.throwIfAborted();
-        if (reading.input.length === 0) reading.input = await readInput(reading, end, signal);
         isSound = false;
-        inflateMore(reading, markSpacing);
+        await advance(reader, end, signal);
         isSound = true;
       }
     } finally {
-      if (isSound) paused.set(reading, reading);
+      if (isSound) paused.set(reader, reader);
+      else reader.stream.decompressor.close?.();
     }
   }
 

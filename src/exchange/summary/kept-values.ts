@@ -3,6 +3,7 @@ import { readBlocks, readStored, storedTypeOf } from '../../values/read';
 import type { KeptValues } from './write';
 import { bytesFor, type DType } from '../../model/dtypes';
 import { countOf, type Box, type Tensor } from '../../model/tensor';
+import { denseOf } from '../../values/pieces';
 
 async function storedBytes(
   tensor: Tensor,
@@ -26,8 +27,9 @@ async function computedBytes(tensor: Tensor, box: Box, signal: AbortSignal): Pro
 /** Piece by piece, so that a distributed checkpoint still shows which rank wrote what. */
 export async function keptValuesOf(tensor: Tensor, signal: AbortSignal): Promise<KeptValues> {
   const dtype = storedTypeOf(tensor);
-  const boxes: readonly (Box & { rank?: number })[] =
-    tensor.values.kind === 'dense' ? tensor.values.pieces : [wholeOf(tensor.shape)];
+  const boxes: readonly (Box & { rank?: number })[] = denseOf(tensor)?.pieces ?? [
+    wholeOf(tensor.shape),
+  ];
   const pieces = boxes.map(async ({ start, shape, rank }) => {
     const box = { start, shape };
     const bytes = dtype

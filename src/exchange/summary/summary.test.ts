@@ -17,7 +17,7 @@ import { Session } from '../../engine/session';
 import { summarise } from '../../engine/summarise';
 import { checkpointsOf } from '../../model/checkpoint';
 import { differenceOf } from '../../model/derived';
-import { portraitFor, hasValues } from '../../model/tensor';
+import { hasValues } from '../../model/tensor';
 import { packFiles, unpackFiles } from '../../formats/summary/carried';
 import { open } from '../../formats/summary';
 import { pack, unpack } from '../../formats/summary/packing';
@@ -129,7 +129,7 @@ test('a large tensor has a portrait of itself and of its change, and says that i
   });
   expect(third.portrait.histogram.counts.reduce((sum, count) => sum + count)).toBe(length);
   expect(second.portrait.overview).toBe(first.portrait.overview);
-  expect(portraitFor(differenceOf(second, third)).histogram.max).toBeCloseTo(1);
+  expect(differenceOf(second, third).portrait.histogram.max).toBeCloseTo(1);
 });
 
 test('a summary keeps the bulk of a histogram that an outlier squeezes', async () => {

@@ -35,6 +35,7 @@ import {
   pooledPortrait,
   pooledStatistics,
 } from '../privacy/values';
+import { denseOf } from '../../values/pieces';
 
 /** The values of a small tensor: row-major, little-endian bytes for each of its pieces. */
 export interface KeptValues {
@@ -200,7 +201,9 @@ class Writer {
     return place;
   }
 
-  private values({ id, values }: Tensor): StoredTensor['values'] {
+  private values(tensor: Tensor): StoredTensor['values'] {
+    const { id } = tensor;
+    const values = denseOf(tensor) ?? tensor.values;
     type Stored = StoredTensor['values'];
     if (values.kind === 'absent' || values.kind === 'unreadable') return values as Stored;
     const kept = this.parts.kept?.get(id);

@@ -27,7 +27,7 @@ const origin = v.variant('kind', [
   v.object({ kind: v.literal('joined'), spans: v.array(span) }),
   v.object({
     kind: v.literal('inflated'),
-    compression: v.picklist(['gzip', 'deflate-raw']),
+    compression: v.picklist(['gzip', 'deflate-raw', 'zstd']),
     span,
     size: whole,
   }),

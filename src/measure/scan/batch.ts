@@ -2,7 +2,7 @@
 import type { DType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
 import type { Origin } from '../../model/origin';
-import type { Readable } from '../../values/layout';
+import type { Readable } from '../../values/pieces';
 import type { Moments } from './moments';
 import type { Movement } from './movement';
 import type { Peaks } from './outliers';
@@ -30,6 +30,8 @@ export type PartInput = (Contiguous | { readonly tensor: Readable }) & {
 /** The same positions of tensors that follow one another in a run. */
 export interface Part extends Region {
   readonly count: number;
+  /** What its values take while they are kept from one input to the next. */
+  readonly heldBytes: number;
   readonly inputs: readonly PartInput[];
 }
 

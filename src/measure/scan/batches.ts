@@ -2,10 +2,11 @@
 import { clamp } from '../../model/clamp';
 import { bytesFor } from '../../model/dtypes';
 import { deltaOf, statisticsOf } from '../../model/measurements';
-import { countOf, type Box, type Shape } from '../../model/tensor';
+import { countOf, type Box } from '../../model/tensor';
 import { wholeOf, windowsOf } from '../../values/boxes';
+import { storedTypeOf, type Readable } from '../../values/read';
 import type { PartInput, Part } from './batch';
-import { bytesPerValue, type ScanTask } from './tasks';
+import { type ScanTask } from './tasks';
 import { contiguousOf } from './contiguous';
 import { TaskResults, type WritableMeasurements } from './results';
 
@@ -31,6 +32,7 @@ export interface ScheduledPart {
   /** Its place among the parts of its task. */
   readonly order: number;
   readonly bytes: number;
+  readonly stream?: string;
 }
 
 /** Halves the longest axis until the boxes are small, which suits every order of storage. */
@@ -50,9 +52,41 @@ function* tilesOf(box: Box): Generator<Box> {
   });
 }
 
-function boxesOf(shape: Shape, isMixed: boolean): Iterable<Box> {
-  if (countOf(shape) <= PART_VALUES) return [wholeOf(shape)];
-  return isMixed ? tilesOf(wholeOf(shape)) : windowsOf(wholeOf(shape), PART_VALUES);
+/** The compressed stream that a tensor's first values lie in. */
+function streamOf({ values }: Readable): string | undefined {
+  if (values.kind === 'derived') return streamOf(values.inputs[0]!);
+  let origin = values.kind === 'dense' ? values.pieces[0]?.origin : undefined;
+  while (origin?.kind === 'joined') origin = origin.spans[0]?.origin;
+  return origin?.kind === 'inflated' ? origin.id : undefined;
+}
+
+/** Boxes in order, each with a name that it shares with those that need the same compressed streams. */
+function* boxesOf({ chains, sources, isMixed }: ScanTask): Generator<[Box, string | undefined]> {
+  const last = sources.at(-1)!;
+  const { shape, values } = last;
+  const whole = wholeOf(shape);
+  if (countOf(shape) <= PART_VALUES) yield [whole, streamOf(last)];
+  else if (isMixed || values.kind !== 'chunked' || values.codec === 'raw') {
+    const boxes = isMixed ? tilesOf(whole) : windowsOf(whole, PART_VALUES);
+    for (const box of boxes) yield [box, streamOf(last)];
+  } else {
+    const [rows, chunkRows] = [shape[0]!, values.chunkShape[0]!];
+    const step =
+      chunkRows * Math.max(1, Math.floor(PART_VALUES / countOf(shape.with(0, chunkRows))));
+    for (let row = 0; row < rows; row += step) {
+      const band = {
+        start: whole.start.with(0, row),
+        shape: shape.with(0, Math.min(step, rows - row)),
+      };
+      for (const box of windowsOf(band, PART_VALUES)) yield [box, `${chains[0][0]!.id}@${row}`];
+    }
+  }
+}
+
+/** Computed values are held as f32. */
+function heldWidthOf(source: Readable): number {
+  const dtype = storedTypeOf(source);
+  return dtype ? bytesFor(dtype, 1) : 4;
 }
 
 /** A view may have measured a task since it was planned. */
@@ -73,9 +107,10 @@ function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<Schedu
   );
   const places = sources.map((source) => (isTiled ? null : contiguousOf(source)));
   const results = new TaskResults(task, known);
+  const heldWidth = sources.reduce((most, source) => Math.max(most, heldWidthOf(source)), 2);
   let order = 0;
   let position = 0;
-  for (const box of boxesOf(shape, isMixed)) {
+  for (const [box, stream] of boxesOf(task)) {
     if (isKnown(task, known) || results.isHopeless) return;
     const inputs = sources.map((source, at): PartInput => {
       const [tensor, measured, place] = [chains[0][at]!, wanted[at]!, places[at]];
@@ -90,8 +125,9 @@ function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<Schedu
     });
     const count = countOf(box.shape);
     const bytes = count && (task.bytes * count) / countOf(shape);
-    const part = { shape: chains[0][0]!.shape, axes, box, count, inputs };
-    yield { part, results, order: order++, bytes };
+    const heldBytes = inputs.length > 1 ? count * heldWidth : 0;
+    const part = { shape: chains[0][0]!.shape, axes, box, count, heldBytes, inputs };
+    yield { part, results, order: order++, bytes, stream };
     position += count;
   }
 }
@@ -107,18 +143,20 @@ export function* batchesOf(
   let batch: ScheduledPart[] = [];
   let [bytes, held, inputs] = [0, 0, 0];
   for (const task of tasks) {
-    const [chain] = task.chains;
     for (const scheduled of partsOf(task, known)) {
+      const fair = clamp(left / workers / 2, BATCH_BYTES.least, BATCH_BYTES.most);
+      // Another worker would have to decompress its way to the same place.
+      const goesOn = scheduled.stream !== undefined && scheduled.stream === batch.at(-1)?.stream;
+      if (inputs >= BATCH_INPUTS || (!goesOn && (bytes >= fair || held >= mayHold))) {
+        yield batch;
+        left -= bytes;
+        batch = [];
+        [bytes, held, inputs] = [0, 0, 0];
+      }
       batch.push(scheduled);
       bytes += scheduled.bytes;
-      inputs += chain.length;
-      if (chain.length > 1) held += scheduled.part.count * Math.max(2, bytesPerValue(chain[0]!));
-      const fair = clamp(left / workers / 2, BATCH_BYTES.least, BATCH_BYTES.most);
-      if (bytes < fair && held < mayHold && inputs < BATCH_INPUTS) continue;
-      yield batch;
-      left -= bytes;
-      batch = [];
-      [bytes, held, inputs] = [0, 0, 0];
+      inputs += scheduled.part.inputs.length;
+      held += scheduled.part.heldBytes;
     }
   }
   if (batch.length > 0) yield batch;

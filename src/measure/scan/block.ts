@@ -1,6 +1,6 @@
 import { DTYPES, type DType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
-import { Decoder, viewOf, type Decoded, type Floats } from '../../values/decode';
+import { bytesOf, Decoder, viewOf, type Decoded, type Floats } from '../../values/decode';
 import { exactAt } from '../../values/read';
 import { FLOAT_TABLES } from '../../values/small-floats';
 
@@ -9,9 +9,6 @@ export type KernelType = 'f32' | 'f16' | 'bf16';
 
 const isKernelType = (dtype: DType): dtype is KernelType =>
   dtype === 'f32' || dtype === 'f16' || dtype === 'bf16';
-
-export const bytesOf = ({ buffer, byteOffset, byteLength }: Floats): Uint8Array =>
-  new Uint8Array(buffer, byteOffset, byteLength);
 
 const word = new Uint32Array(1);
 const float = new Float32Array(word.buffer);

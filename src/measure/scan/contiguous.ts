@@ -1,6 +1,6 @@
 import { DTYPES } from '../../model/dtypes';
 import { byteSizeOf, sameShape } from '../../model/tensor';
-import { isRowMajor, type Readable } from '../../values/layout';
+import { isRowMajor, type Readable } from '../../values/pieces';
 import type { Contiguous } from './batch';
 
 /** Where a tensor lies, if in one plain run. A zip member's place is given in the whole archive. */

@@ -1,6 +1,6 @@
 // The WebAssembly kernels, for values that an f32 holds exactly. They sum in doubles.
 import { BLOCK_VALUES } from '../../values/blocks';
-import { lazyWasm } from '../../values/wasm';
+import { sharedWasm } from '../../bytes/wasm';
 import type { Widening } from '../../values/widen';
 import binary from './assembly/kernels?wasm';
 import type { KernelType } from './block';
@@ -54,9 +54,9 @@ const [BEFORE, AFTER, WIDE_BEFORE, WIDE_AFTER, SEGMENTS] = [
 ];
 const HELD = SEGMENTS + (BLOCK_VALUES / SHORTEST_SEGMENT + 2) * 8;
 /** Costs nothing until it is used, and is then kept: fresh memory is a page fault for every 4 KiB. */
-const HELD_BYTES = 56 * 2 ** 20;
+export const HELD_BYTES = 56 * 2 ** 20;
 
-const kernels = lazyWasm<Kernels>(binary, HELD + HELD_BYTES);
+const kernels = sharedWasm<Kernels>(binary, HELD + HELD_BYTES);
 let answers: Float64Array | undefined;
 
 function answered(): Float64Array {

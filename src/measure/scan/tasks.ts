@@ -2,7 +2,8 @@
 import { DTYPES, isDType } from '../../model/dtypes';
 import { deltaOf, statisticsOf, type Chain, type Measurements } from '../../model/measurements';
 import { countOf, hasValues, sameShape, type Tensor } from '../../model/tensor';
-import { repeats, storageOrder, storedCount, withAxes, type Readable } from '../../values/layout';
+import { repeats, storageOrder, storedCount, withAxes } from '../../values/layout';
+import type { Readable } from '../../values/pieces';
 import type { Contiguous } from './batch';
 import { samePlace, contiguousOf } from './contiguous';
 
@@ -29,7 +30,7 @@ export interface ScanTask {
   readonly place: Contiguous | null;
 }
 
-export const bytesPerValue = ({ dtype }: Tensor): number =>
+const bytesPerValue = ({ dtype }: Tensor): number =>
   isDType(dtype) ? DTYPES[dtype].blockBytes / DTYPES[dtype].blockValues : 0;
 
 const hasStrides = ({ values }: Tensor): boolean =>

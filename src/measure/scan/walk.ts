@@ -13,7 +13,7 @@ import type { Readable } from '../../values/read';
 import { BlockCutter } from '../../values/units';
 import type { Contiguous, Part, Reading } from './batch';
 import { HEAD_VALUES, InputScan, PartScan } from './input-scan';
-import { heldMemory } from './simd';
+import { HELD_BYTES, heldMemory } from './simd';
 
 export interface WalkContext {
   readonly signal: AbortSignal;
@@ -101,31 +101,50 @@ async function scanInputs(scans: readonly InputScan[], context: WalkContext): Pr
   for (const ranges of origins.values()) await scanRanges(ranges[0]!.origin, ranges, context);
 }
 
-/** One walk at a time holds its values where the kernels read them without a copy. */
-let isHeldMemoryFree = true;
-
-export async function walk(parts: readonly Part[], context: WalkContext): Promise<void> {
-  const arena = isHeldMemoryFree && parts.some(({ inputs }) => inputs.length > 1) && heldMemory();
-  if (arena) isHeldMemoryFree = false;
+/** Takes parts through all their inputs, with their values held in `arena` as far as it reaches. */
+async function walkTogether(
+  scans: readonly PartScan[],
+  arena: Uint8Array,
+  context: WalkContext,
+): Promise<void> {
   let used = 0;
   function allocate(length: number): Uint8Array {
-    if (!arena || used + length > arena.length) return new Uint8Array(length);
+    if (used + length > arena.length) return new Uint8Array(length);
     const bytes = arena.subarray(used, used + length);
     used += Math.ceil(length / 16) * 16;
     return bytes;
   }
 
-  const scans = parts.map((part, index) => new PartScan(index, part));
-  const depth = parts.reduce((most, { inputs }) => Math.max(most, inputs.length), 0);
+  const depth = scans.reduce((most, { part }) => Math.max(most, part.inputs.length), 0);
+  // Counted from the end, since tensors more often join a run than leave it.
+  for (let left = depth; left > 0; left--) {
+    const inputs = scans
+      .filter(({ part }) => part.inputs.length >= left)
+      .map((scan) => new InputScan(scan, scan.part.inputs.length - left, allocate));
+    await scanInputs(inputs, context);
+  }
+}
+
+/** One walk at a time holds its values where the kernels read them without a copy. */
+let isHeldMemoryFree = true;
+
+export async function walk(parts: readonly Part[], context: WalkContext): Promise<void> {
+  const hasArena = isHeldMemoryFree && parts.some(({ heldBytes }) => heldBytes > 0);
+  if (hasArena) isHeldMemoryFree = false;
+  const arena = hasArena ? heldMemory() : new Uint8Array();
   try {
-    // Counted from the end, since tensors more often join a run than leave it.
-    for (let left = depth; left > 0; left--) {
-      const inputs = scans
-        .filter(({ part }) => part.inputs.length >= left)
-        .map((scan) => new InputScan(scan, scan.part.inputs.length - left, allocate));
-      await scanInputs(inputs, context);
+    // A batch that stays in one compressed stream may be too large to hold at once.
+    let scans: PartScan[] = [];
+    let held = 0;
+    for (const [index, part] of parts.entries()) {
+      if ((held += part.heldBytes) > HELD_BYTES) {
+        await walkTogether(scans, arena, context);
+        [scans, held] = [[], part.heldBytes];
+      }
+      scans.push(new PartScan(index, part));
     }
+    await walkTogether(scans, arena, context);
   } finally {
-    if (arena) isHeldMemoryFree = true;
+    if (hasArena) isHeldMemoryFree = true;
   }
 }

@@ -2,7 +2,7 @@
 // one worker reads in one stream.
 import { clamp } from '../../model/clamp';
 import { countOf, type Tensor } from '../../model/tensor';
-import { stridesOf } from './cost';
+import { storageStrides } from '../../values/layout';
 import { otherOf, pairOf, type Area, type Direction, type Pair, type Sheet } from './sheet';
 
 const TILE_BINS = 256;
@@ -12,7 +12,7 @@ const BAND_CELLS = 2 ** 25;
 /** The direction on the sheet in which the file is read slowest. */
 function majorOf(tensor: Tensor, { size, axes, panel }: Sheet): Direction {
   if (size[0] === 1) return 1;
-  const strides = stridesOf(tensor);
+  const strides = storageStrides(tensor);
   return countOf(panel) > TILE_BINS && strides[axes[0]]! < strides[axes[1]]! ? 1 : 0;
 }
 

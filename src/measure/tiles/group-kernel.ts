@@ -1,5 +1,5 @@
 import type { Floats } from '../../values/decode';
-import { lazyWasm } from '../../values/wasm';
+import { privateWasm } from '../../bytes/wasm';
 import binary from './assembly/groups?wasm';
 
 interface Exports {
@@ -25,10 +25,10 @@ export class GroupKernel {
   /** Groups along a line that can be piled. */
   static readonly PILES = 2 ** 15;
 
-  private readonly wasm = lazyWasm<Exports>(
+  private readonly wasm = privateWasm<Exports>(
     binary,
     (2 * GroupKernel.CAPACITY + MAX_LINES + GroupKernel.PILES * PILE) * 4,
-  )();
+  );
   private readonly values = this.floats(0, GroupKernel.CAPACITY);
   private readonly results = this.floats(GroupKernel.CAPACITY, GroupKernel.CAPACITY);
   private peaks = this.floats(2 * GroupKernel.CAPACITY, 0);

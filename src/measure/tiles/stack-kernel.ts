@@ -1,5 +1,5 @@
 import type { Floats } from '../../values/decode';
-import { lazyWasm } from '../../values/wasm';
+import { privateWasm } from '../../bytes/wasm';
 import binary from './assembly/stack?wasm';
 
 interface Exports {
@@ -16,7 +16,7 @@ export class StackKernel {
   /** The longest run. */
   static readonly CAPACITY = LINES;
 
-  private readonly wasm = lazyWasm<Exports>(binary, LINES * 32)();
+  private readonly wasm = privateWasm<Exports>(binary, LINES * 32);
   private readonly values = new Float32Array(...this.part(0));
   private readonly mins = new Float32Array(...this.part(4)).fill(Infinity);
   private readonly maxes = new Float32Array(...this.part(8)).fill(-Infinity);

@@ -46,12 +46,7 @@ function lay(bins: Bins, sheet: Sheet, box: Box, start: number, values: Floats):
 }
 
 /** Rounding such a difference to float32 moves it by a part in ten million, and never to zero. */
-function isNarrowDifference({ values }: Tensor): boolean {
-  if (values.kind !== 'difference') return false;
-  return [values.before, values.after].every(
-    ({ dtype }) => dtype !== 'f64' && !dtype.startsWith('c'),
-  );
-}
+const isNarrowDifference = ({ differenceIn = 'f64' }: Tensor): boolean => differenceIn !== 'f64';
 
 export interface TileRequest {
   readonly tensor: Tensor;

@@ -14,12 +14,16 @@ import { formatBytes, formatCount, formatShape } from '../../../model/wording';
 import { Card, CardTable } from '../../kit/cards';
 import { Badge, Hint } from '../../kit/panels';
 import styles from './devices.module.css';
+import { denseOf } from '../../../values/pieces';
 
 const MAX_ROWS = 1024;
 
 /** A summary keeps them where it leaves the values out. */
-const piecesOf = ({ values }: Tensor): readonly Pick<Piece, 'start' | 'shape' | 'rank'>[] =>
-  ('pieces' in values ? values.pieces : undefined)?.filter(({ rank }) => rank !== undefined) ?? [];
+function piecesOf(tensor: Tensor): readonly Pick<Piece, 'start' | 'shape' | 'rank'>[] {
+  const { values } = tensor;
+  const pieces = values.kind === 'absent' ? values.pieces : denseOf(tensor)?.pieces;
+  return pieces?.filter(({ rank }) => rank !== undefined) ?? [];
+}
 
 function sliceText(tensor: Tensor, { start, shape }: Box): string {
   if (sameShape(shape, tensor.shape)) return 'whole';

@@ -51,8 +51,7 @@ function colouringOf(style: Style, fitted: Fitted, chosen?: Range | null, quiet 
 export const plainColouring = (tiles: readonly Tile[]): Colouring =>
   colouringOf(PLAIN_STYLE, fitTo(tiles, 'largest', 'linear', false));
 
-export const isDifference = ({ values }: Tensor): boolean =>
-  values.kind === 'difference' || (values.kind === 'reshaped' && isDifference(values.of));
+export const isDifference = ({ differenceIn }: Tensor): boolean => differenceIn !== undefined;
 
 interface Choices {
   readonly style?: Style;

@@ -17,9 +17,7 @@ export interface Subject {
 /** A moving pointer would send a request for each pixel that it passes. */
 const REMOTE_REST_MS = 120;
 
-/** A difference is computed in float64, and written with no more digits than its sides have. */
-const precisionOf = ({ dtype, values }: Tensor): string =>
-  values.kind === 'difference' && values.before.dtype !== 'f64' ? values.after.dtype : dtype;
+const precisionOf = ({ dtype, differenceIn }: Tensor): string => differenceIn ?? dtype;
 
 /** The exact values at an index. */
 export function Readout({

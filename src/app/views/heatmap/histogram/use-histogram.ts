@@ -3,7 +3,7 @@ import { costOf } from '../../../../measure/tiles/cost';
 import { UNASKED_FETCH_BYTES } from '../../../../engine/snapshot';
 import { statisticsOf } from '../../../../model/measurements';
 import type { Histogram } from '../../../../model/portrait';
-import { portraitFor, countOf, hasValues, type Tensor } from '../../../../model/tensor';
+import { countOf, hasValues, type Tensor } from '../../../../model/tensor';
 import { formatBytes, formatCompact } from '../../../../model/wording';
 import { useSnapshot } from '../../../state/session';
 import { useJob } from '../../../state/use-job';
@@ -39,7 +39,7 @@ export function useHistogram(tensor: Tensor): Counted {
   const [last, setLast] = useState<{ name: string; histogram: Histogram }>();
   const { remoteBytes } = costOf(tensor);
   const count = countOf(tensor.shape);
-  const stored = remoteBytes > 0 || !hasValues(tensor) ? portraitFor(tensor)?.histogram : undefined;
+  const stored = remoteBytes > 0 || !hasValues(tensor) ? tensor.portrait?.histogram : undefined;
   const known = cache.get(tensor.id) ?? stored;
   const isMissing = !known && hasValues(tensor);
   const isFar = remoteBytes * (statistics ? 1 : 2) > UNASKED_FETCH_BYTES;

@@ -1,6 +1,6 @@
 import { pictureOf } from '../../../../measure/tiles/overview';
 import type { Sheet } from '../../../../measure/tiles/sheet';
-import { portraitFor, countOf, hasValues, type Tensor } from '../../../../model/tensor';
+import { countOf, hasValues, type Tensor } from '../../../../model/tensor';
 import { formatShape } from '../../../../model/wording';
 import { useSnapshot } from '../../../state/session';
 
@@ -15,9 +15,8 @@ function absenceOf(tensor: Tensor, failures: ReadonlyMap<string, string>): Absen
   const { id, values, shape } = tensor;
   const fault = values.kind === 'unreadable' ? values.reason : failures.get(id);
   if (fault) return { state: 'error', title: 'Its values cannot be read', reason: fault };
-  if (values.kind === 'difference')
-    return absenceOf(values.after, failures) ?? absenceOf(values.before, failures);
-  if (values.kind === 'crop' || values.kind === 'reshaped') return absenceOf(values.of, failures);
+  if (values.kind === 'derived')
+    return values.inputs.map((input) => absenceOf(input, failures)).findLast(Boolean);
   if (countOf(shape) === 0)
     return {
       state: 'empty',
@@ -37,6 +36,6 @@ export function useAbsence(...tensors: readonly Tensor[]): Absence | undefined {
 
 /** The only sheet on which a tensor without values can be drawn, if it has an overview. */
 export function storedSheetOf(tensor: Tensor): Sheet | undefined {
-  const overview = hasValues(tensor) ? undefined : portraitFor(tensor)?.overview;
+  const overview = hasValues(tensor) ? undefined : tensor.portrait?.overview;
   return overview && pictureOf(tensor.shape, overview)?.sheet;
 }

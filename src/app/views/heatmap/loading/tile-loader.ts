@@ -13,7 +13,7 @@ import {
 import { buffersOf, type Tile } from '../../../../measure/tiles/tile';
 import { UNASKED_FETCH_BYTES } from '../../../../engine/snapshot';
 import { toScopeError } from '../../../../model/errors';
-import { portraitFor, hasValues, type Tensor } from '../../../../model/tensor';
+import { hasValues, type Tensor } from '../../../../model/tensor';
 import { backend } from '../../../state/session';
 import { boundedCache } from './caches';
 
@@ -82,7 +82,7 @@ export class TileLoader {
     private readonly sheet: Sheet,
     private readonly onChange: () => void,
   ) {
-    const overview = portraitFor(tensor)?.overview;
+    const overview = tensor.portrait?.overview;
     const stored = overview && pictureOf(tensor.shape, overview);
     this.stored = stored?.sheet.key === sheet.key ? [stored.tile] : [];
   }
