@@ -36,9 +36,9 @@ const ofKind = <Kind extends Fact['kind']>(all: readonly Fact[], kind: Kind): Fa
 /** The first checkpoint of a run that has blown up. What follows there is an effect of that. */
 const ruinOf = (all: readonly Fact[]): number =>
   Math.min(
-    ...ofKind(all, 'diverged').map(({ onset }) => onset),
+    ...ofKind(all, 'diverged').flatMap(({ onset }) => onset ?? []),
     ...ofKind(all, 'non-finite-loss').flatMap(({ course, onset }) =>
-      course === 'lasting' ? onset : [],
+      course === 'lasting' ? (onset ?? []) : [],
     ),
     ...ofKind(all, 'non-finite').flatMap(({ among, index }) => (among === 'tensors' ? index : [])),
   );
@@ -75,6 +75,18 @@ function jump(
   if (harm === 'improved' || (isExplained && (harm === 'none' || (harm === 'unknown' && move < 2))))
     return QUIET;
   return warningFrom(harm === 'none' ? undefined : index);
+}
+
+function countReset({
+  index,
+  before,
+  isNewStage,
+  isTrainer,
+}: FactOf<'optimizer-reset' | 'schedule-reset'>): Ruling {
+  if (isNewStage) return QUIET;
+  if (before !== undefined) return warningFrom(index);
+  // Before the first checkpoint, a loop of one's own may have begun a new stage. A Trainer has none.
+  return isTrainer ? warningFrom() : NOTE;
 }
 
 const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
@@ -114,8 +126,8 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   copy: () => QUIET,
   diverged: ({ index, onset }, all) => ({ ...errorFrom(onset), isQuiet: isReset(all, index) }),
   'replica-mismatch': ({ among, index }) => (among === 'weights' ? errorFrom(index) : QUIET),
-  'optimizer-reset': ({ index, isNewStage }) => (isNewStage ? QUIET : warningFrom(index)),
-  'schedule-reset': ({ index, isNewStage }) => (isNewStage ? QUIET : warningFrom(index)),
+  'optimizer-reset': countReset,
+  'schedule-reset': countReset,
   'missing-state': ({ places }) => ({ severity: 'warning', spoils: places }),
   stalled({ cause, index }, all) {
     if (index >= ruinOf(all) || cause === 'frozen-layers') return QUIET;
@@ -146,7 +158,9 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   unreadable: ({ cause, index }) =>
     cause === 'failed' ? { severity: 'warning', spoils: [index] } : NOTE,
   changed: (_, all) => (ruinOf(all) < Infinity ? undefined : NOTE),
-  'flat-loss': (_, all) => (ruinOf(all) < Infinity ? undefined : NOTE),
+  'flat-loss': (_, all) =>
+    ruinOf(all) < Infinity || ofKind(all, 'diverged').length > 0 ? undefined : NOTE,
+  'not-understood': () => NOTE,
   'stale-average': () => NOTE,
   'zero-weights': (_, all) => (ofKind(all, 'zeroed-range').length > 0 ? undefined : NOTE),
   parting: () => NOTE,

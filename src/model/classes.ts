@@ -142,3 +142,9 @@ export function isWeight(tensor: Tensor): boolean {
   const isArray = tensor.shape.length > 0 && !COUNTING_TYPES.has(tensor.dtype);
   return tensor.role === 'weight' && isArray && classOf(tensor).kind !== 'metric';
 }
+
+const NUMBERED_EXPERT = /(?<=experts?[./_])\d+/;
+
+/** The name that it shares with the same tensor of the layer's other experts, where each has its own. */
+export const expertBankOf = ({ name }: Tensor): string | undefined =>
+  NUMBERED_EXPERT.test(name) ? name.replace(NUMBERED_EXPERT, '*') : undefined;

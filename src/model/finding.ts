@@ -2,46 +2,50 @@ import type { Chain } from './measurements';
 
 export type Severity = 'error' | 'warning' | 'note';
 
-export type FindingKind =
-  | 'non-finite'
-  | 'non-finite-loss'
-  | 'non-finite-origin'
-  | 'nan-origin'
-  | 'failed-node'
-  | 'inconsistent-state'
-  | 'frozen'
-  | 'jump'
-  | 'all-zero'
-  | 'truncated'
-  | 'missing-shard'
-  | 'untrained-adapter'
-  | 'delta-mismatch'
-  | 'bad-checksum'
-  | 'zeroed-range'
-  | 'extra-bytes'
-  | 'outlier'
-  | 'no-weights'
-  | 'config-mismatch'
-  | 'untrained-rows'
-  | 'stale-file'
-  | 'replica-mismatch'
-  | 'diverged'
-  | 'growth'
-  | 'optimizer-reset'
-  | 'schedule-reset'
-  | 'weights-reset'
-  | 'missing-state'
-  | 'stalled'
-  | 'no-gradient'
-  | 'lost-updates'
-  | 'dead-units'
-  | 'unreadable'
-  | 'changed'
-  | 'copy'
-  | 'parting'
-  | 'flat-loss'
-  | 'stale-average'
-  | 'zero-weights';
+export const FINDING_KINDS = [
+  'non-finite',
+  'non-finite-loss',
+  'non-finite-origin',
+  'nan-origin',
+  'failed-node',
+  'inconsistent-state',
+  'frozen',
+  'jump',
+  'all-zero',
+  'truncated',
+  'missing-shard',
+  'untrained-adapter',
+  'delta-mismatch',
+  'bad-checksum',
+  'zeroed-range',
+  'extra-bytes',
+  'outlier',
+  'no-weights',
+  'config-mismatch',
+  'untrained-rows',
+  'stale-file',
+  'replica-mismatch',
+  'diverged',
+  'growth',
+  'optimizer-reset',
+  'schedule-reset',
+  'weights-reset',
+  'missing-state',
+  'stalled',
+  'no-gradient',
+  'lost-updates',
+  'dead-units',
+  'unreadable',
+  'changed',
+  'copy',
+  'parting',
+  'flat-loss',
+  'stale-average',
+  'zero-weights',
+  'not-understood',
+] as const;
+
+export type FindingKind = (typeof FINDING_KINDS)[number];
 
 export type Evidence = 'values' | 'change' | 'computation' | 'lineage';
 

@@ -9,14 +9,15 @@ import { placesOf, shortfallOf, statesOf } from '../signals/intervals';
 export interface CountReset<Kind extends 'optimizer-reset' | 'schedule-reset'> {
   readonly kind: Kind;
   readonly index: number;
-  /** The place of the checkpoint before. */
-  readonly before: number;
+  /** The place of the checkpoint before. Without one, the count is behind from the first on. */
+  readonly before?: number;
   readonly path: string;
-  readonly from: number;
+  readonly from?: number;
   readonly to: number;
   readonly expected?: number;
   /** The optimizer took on other parameters there, as when layers are unfrozen. */
-  readonly isNewStage: boolean;
+  readonly isNewStage?: boolean;
+  readonly isTrainer?: boolean;
 }
 
 type Counts = (state: TrainingState) => ReadonlyMap<string, number>;
@@ -48,10 +49,26 @@ function* resets<Kind extends 'optimizer-reset' | 'schedule-reset'>(
       const steps = stepsBetween(checkpoints[before]!, checkpoints[index]!) ?? NaN;
       return { before, index, steps, pace: (countAt(index) - countAt(before)) / steps };
     });
+    const [first, firstPace] = [checkpoints[places[0]!], legs[0]?.pace];
+    const due = Number(first?.step) * firstPace!;
+    // A loss scaler skips a few steps, and nowhere near a quarter of a run.
+    const isBehind =
+      firstPace! > 0 && due - countAt(places[0]!) > Math.max(due / 4, 4 * LEAST_ADVANCE);
+    if (isBehind && (first!.stepUnit ?? 'step') === 'step' && legs.every((leg) => leg.pace > 0)) {
+      const isTrainer = subject.run.series?.some(({ source }) => source === 'trainer');
+      yield {
+        kind,
+        index: places[0]!,
+        path,
+        to: countAt(places[0]!),
+        expected: Math.round(due),
+        isTrainer,
+      };
+    }
     for (const [at, { before, index, steps }] of legs.entries()) {
       const [from, to] = [countAt(before), countAt(index)];
-      const first = checkpoints[before]!;
-      const fromStart = (first.stepUnit ?? 'step') === 'step' ? from / Number(first.step) : NaN;
+      const start = checkpoints[before]!;
+      const fromStart = (start.stepUnit ?? 'step') === 'step' ? from / Number(start.step) : NaN;
       const pace = [legs[at - 1]?.pace, legs[at + 1]?.pace, fromStart].find(
         (it) => it! > 0 && it! < Infinity,
       );

@@ -1,6 +1,6 @@
 // What was wrong with the files as they were opened or read.
 import { group } from 'd3';
-import type { Problem } from '../../model/checkpoint';
+import type { Problem, Unread } from '../../model/checkpoint';
 import { obstacleOf, statisticsOf } from '../../model/measurements';
 import { hasValues, type Tensor } from '../../model/tensor';
 import { plural } from '../../model/wording';
@@ -63,4 +63,22 @@ export const unreadable: Detector<Unreadable> = function* ({
   }
   if (unread.length > 0)
     yield unchecked('non-finite', `the values of ${plural(unread.length, 'tensor')} were not read`);
+};
+
+/** Objects that may hold values and that the reader did not understand. */
+export interface NotUnderstood {
+  readonly kind: 'not-understood';
+  readonly index: number;
+  readonly objects: readonly Unread[];
+}
+
+export const notUnderstood: Detector<NotUnderstood> = function* ({ run }) {
+  const index = run.checkpoints.findLastIndex(({ unread }) => unread?.length);
+  const objects = run.checkpoints[index]?.unread;
+  if (!objects) return;
+  yield { kind: 'not-understood', index, objects };
+  yield unchecked(
+    'non-finite',
+    `${plural(objects.length, 'object')} that may hold values could not be read`,
+  );
 };

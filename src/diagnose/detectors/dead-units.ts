@@ -1,10 +1,10 @@
-import { group } from 'd3';
-import { classOf } from '../../model/classes';
+import { group, max } from 'd3';
+import { classOf, expertBankOf } from '../../model/classes';
 import { DTYPES, isDType } from '../../model/dtypes';
 import type { Tensor } from '../../model/tensor';
 import { unchecked, type Detector, type Subject } from '../detector';
 import { rateRiseOf, storedLossOf, type RateRise } from '../signals/curves';
-import { isStarved } from '../signals/gradients';
+import { isStarved, turnOf } from '../signals/gradients';
 import {
   intervalsOf,
   isMatrix,
@@ -37,7 +37,10 @@ export interface DeadUnits {
 const LEAST_UNITS = 4;
 /** Below this share, as in any net of ReLUs, dead units are not worth a note. */
 const NOTED_SHARE = 1 / 8;
-const NUMBERED_EXPERT = /(?<=experts?[./_])\d+/;
+/** Momentum still carries an expert that gets nothing, by far less than this share of the others' turn. */
+const RESTING_TURN = 1 / 100;
+/** A pretrained model comes with a few layers of mostly dead channels, which are no fault of this run. */
+const INHERITED_SHARE = 1 / 10;
 
 /** An embedding under any name is a matrix without a bias, first in the model or as long as its head. */
 function unitsOf(
@@ -67,9 +70,8 @@ function stillRowsOf({ tensor, deltas, count }: Member, index: number): number {
     !isDType(tensor.dtype) ||
     DTYPES[tensor.dtype].blockBytes < 4 ||
     DTYPES[tensor.dtype].kind === 'block';
-  return isCoarse && changedElements < (count * (1 - stillRows / tensor.shape[0]!)) / 2
-    ? 0
-    : stillRows;
+  const live = Math.max(1 - stillRows / tensor.shape[0]!, NOTED_SHARE);
+  return isCoarse && changedElements < (count * live) / 2 ? 0 : stillRows;
 }
 
 /** Units that rest for one interval may wake, so they must have rested for two, where there are two. */
@@ -96,12 +98,8 @@ function layersOf(subject: Subject, intervals: readonly Interval[]): DeadLayer[]
   const weights = weightsOf(subject);
   const matrices = weights.filter(isMatrix);
   const names = new Set(weights.map(({ tensor }) => tensor.name));
-  const isNumbered = ({ tensor }: Member): boolean => NUMBERED_EXPERT.test(tensor.name);
-  const banks = group(matrices.filter(isNumbered), ({ tensor }) =>
-    tensor.name.replace(NUMBERED_EXPERT, '*'),
-  );
-  const rests = (expert: Member, index: number): boolean =>
-    expert.deltas[index]?.changedElements === 0 || isStarved(subject, expert);
+  const isNumbered = ({ tensor }: Member): boolean => expertBankOf(tensor) !== undefined;
+  const banks = group(matrices.filter(isNumbered), ({ tensor }) => expertBankOf(tensor));
   return [
     ...matrices
       .filter((member) => member.moves > 0 && !isNumbered(member) && !isStarved(subject, member))
@@ -115,7 +113,10 @@ function layersOf(subject: Subject, intervals: readonly Interval[]): DeadLayer[]
         ),
       ),
     ...[...banks.values()].flatMap((experts) => {
-      const deadIn = (index: number): Member[] => experts.filter((expert) => rests(expert, index));
+      const deadIn = (index: number): Member[] => {
+        const most = max(experts, (expert) => turnOf(expert, index)) ?? 0;
+        return experts.filter((expert) => turnOf(expert, index) <= RESTING_TURN * most);
+      };
       const dead = deadIn(intervals.at(-1)!.index);
       if (!dead[0] || dead.length === experts.length) return [];
       return layerOf(
@@ -137,7 +138,13 @@ export const deadUnits: Detector<DeadUnits> = function* (subject) {
   if (shortfall) return yield unchecked('dead-units', shortfall);
   const intervals = intervalsOf(subject).filter(({ move }) => move > 0);
   if (!intervals[0]) return;
-  for (const [many, found] of group(layersOf(subject, intervals), isMany)) {
+  const all = layersOf(subject, intervals);
+  const isOld = ({ index, units }: DeadLayer): boolean =>
+    units === 'units' && index === intervals[0]!.index;
+  const moving = weightsOf(subject).filter((it) => isMatrix(it) && it.moves > 0);
+  const areFew =
+    all.filter((it) => isMany(it) && isOld(it)).length < INHERITED_SHARE * moving.length;
+  for (const [many, found] of group(all, (it) => isMany(it) && !(areFew && isOld(it)))) {
     const layers = found.sort((a, b) => a.index - b.index || b.dead / b.of - a.dead / a.of);
     const { index } = layers[0]!;
     const rate =

@@ -1,4 +1,4 @@
-import { sum } from 'd3';
+import { greatest, sum } from 'd3';
 import type { Series } from '../../model/series';
 import { unchecked, type Detector, type Subject } from '../detector';
 import {
@@ -26,8 +26,8 @@ export type Diverged = {
   readonly kind: 'diverged';
   /** Undefined where the log runs on past the last checkpoint, or cannot be laid beside them. */
   readonly index?: number;
-  /** The first checkpoint that is not known to be from before it. */
-  readonly onset: number;
+  /** The first checkpoint that is not known to be from before it; undefined where that cannot be told. */
+  readonly onset?: number;
   readonly rate?: RateRise;
   readonly interval?: Interval;
 } & (
@@ -100,6 +100,12 @@ function isCalm(subject: Subject, index: number): boolean {
   );
 }
 
+/** Where a log of steps cannot be laid beside checkpoints of epochs, the weights may still show it. */
+function mostSudden(subject: Subject): number | undefined {
+  const sudden = greatest(intervalsOf(subject), (it) => suddennessOf(subject, it) ?? 0);
+  return sudden && (suddennessOf(subject, sudden) ?? 0) >= QUICKENING ? sudden.index : undefined;
+}
+
 function byLoss(subject: Subject, loss: Loss): Diverged | undefined {
   const { steps, values } = finitePart(loss);
   const excursion = values.length > 1 && excursionOf(values);
@@ -125,11 +131,12 @@ function byLoss(subject: Subject, loss: Loss): Diverged | undefined {
     (!interval || before.move > interval.move);
   if (isBlow && !loss.log && harmAt(subject, before.index) !== 'improved') index = before.index;
   const isPlaced = loss.positions.some(Number.isFinite);
+  if (!isPlaced) index = mostSudden(subject);
   return {
     kind: 'diverged',
     sign: 'loss',
     index,
-    onset: index ?? (isPlaced ? count : (byWeights(subject)?.onset ?? 0)),
+    onset: index ?? (isPlaced ? count : undefined),
     log: loss.log,
     between,
     excursion,

@@ -1,6 +1,6 @@
 import { group, sum } from 'd3';
 import { optimizerOf } from '../../compare/training-state';
-import { classOf, isParameter } from '../../model/classes';
+import { classOf, expertBankOf, isParameter } from '../../model/classes';
 import { isFloating } from '../../model/dtypes';
 import type { Tensor } from '../../model/tensor';
 import { unchecked, type Detector, type Subject } from '../detector';
@@ -79,7 +79,7 @@ export const frozen: Detector<Frozen> = function* (subject) {
       !isStarved(subject, it),
   );
   const isSuspect = (member: Member): boolean =>
-    isParameter(member.tensor) && !isAverage(member) && !/experts?[./_]\d/.test(member.tensor.name);
+    isParameter(member.tensor) && !isAverage(member) && expertBankOf(member.tensor) === undefined;
   const suspects = still.filter(isSuspect);
   // A few vectors do not speak against a model: in bf16 a norm's weights may train and stay at 1.
   const isSlight = !suspects.some(isMatrix) && weights.some(isMatrix);

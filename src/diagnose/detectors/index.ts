@@ -3,7 +3,7 @@ import { allZero, zeroWeights } from './all-zero';
 import { changed } from './changed';
 import { configMismatch } from './config-mismatch';
 import { optimizerReset, scheduleReset } from './counts';
-import { damage, unreadable } from './damage';
+import { damage, notUnderstood, unreadable } from './damage';
 import { deadUnits } from './dead-units';
 import { diverged } from './diverged';
 import { execution } from './execution';
@@ -56,6 +56,7 @@ export const DETECTORS = [
   untrainedRows,
   deltaMismatch,
   unreadable,
+  notUnderstood,
   changed,
   flatLoss,
   staleAverage,

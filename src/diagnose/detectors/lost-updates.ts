@@ -24,7 +24,7 @@ const FRACTION_BITS: Readonly<Record<string, number>> = { bf16: 7, f16: 10, f8e4
 
 /** In a type that can take its updates, nearly every value changes between two checkpoints. */
 const MOST_VALUES = 2 / 3;
-/** So many changes that were due, and a tenth of them seen, is no chance. */
+/** So many changes that were due for each one seen are no chance. */
 const DUE_CHANGES = 20;
 
 const isEmbedding = ({ tensor }: Member): boolean => {
@@ -32,28 +32,33 @@ const isEmbedding = ({ tensor }: Member): boolean => {
   return found.kind === 'weight' && found.isEmbedding;
 };
 
+/** Each sampled value with how far it moved, and the gap between it and the next value of its type. */
+function movesOf(members: readonly Member[], from: number, to: number) {
+  return members.flatMap(({ statistics, tensor }) => {
+    const [a, b] = [statistics[from]?.sample, statistics[to]?.sample];
+    if (!a || !b || a.length !== b.length) return [];
+    return Array.from(a, (value, at) => {
+      const size = Math.max(Math.abs(value), Math.abs(b[at]!));
+      const spacing = 2 ** (Math.floor(Math.log2(size)) - FRACTION_BITS[tensor.dtype]!);
+      return { move: Math.abs(b[at]! - value), spacing };
+    });
+  });
+}
+
 /**
  * Weights that were only cast drift across their rounding steps, large values too, though less often.
  * Where the updates themselves are rounded, a value that is large beside them never moves.
  */
-function areLargeValuesStuck(matrices: readonly Member[], from: number, to: number): boolean {
-  let [due, seen] = [0, 0];
-  for (const { statistics, tensor } of matrices) {
-    const [a, b] = [statistics[from]?.sample, statistics[to]?.sample];
-    if (!a || !b || a.length !== b.length) continue;
-    const values = Array.from(a, (value, at) => ({
-      size: Math.abs(value),
-      move: Math.abs(b[at]! - value),
-    })).sort((x, y) => x.size - y.size);
-    const small = values.slice(0, values.length >> 2);
-    const drift = sum(small, ({ move }) => move) / small.length;
-    for (const { size, move } of values.slice(values.length >> 1)) {
-      due +=
-        Math.min(drift / 2 ** (Math.floor(Math.log2(size)) - FRACTION_BITS[tensor.dtype]!), 1) || 0;
-      seen += Number(move > 0);
-    }
-  }
-  return due >= DUE_CHANGES && seen < due / 10;
+function areLargeValuesStuck(coarse: readonly Member[], from: number, to: number): boolean {
+  // A move of several steps is no mere crossing of one, and so shows the drift.
+  const drift = median(
+    movesOf(coarse, from, to).filter(({ move, spacing }) => move > 2 * spacing),
+    ({ move }) => move,
+  );
+  const values = movesOf(coarse.filter(isMatrix), from, to).sort((a, b) => a.spacing - b.spacing);
+  const large = values.slice(values.length >> 1);
+  const due = sum(large, ({ spacing }) => Math.min((drift ?? 0) / spacing, 1));
+  return due >= DUE_CHANGES && large.filter(({ move }) => move > 0).length < due / DUE_CHANGES;
 }
 
 /** PyTorch keeps moments in the type of their weight. Undefined without them. */
@@ -86,7 +91,13 @@ export const lostUpdates: Detector<LostUpdates> = function* (subject) {
   const { dtype } = greatest(matrices, ({ count }) => count)!.tensor;
   const isLost =
     isTrainedIn(subject, dtype) ??
-    areLargeValuesStuck(matrices, intervals[0].index - 1, intervals.at(-1)!.index);
+    areLargeValuesStuck(
+      weightsOf(subject).filter(
+        (it) => it.tensor.dtype === dtype && it.moves > 0 && !isEmbedding(it),
+      ),
+      intervals[0].index - 1,
+      intervals.at(-1)!.index,
+    );
   const rate = median(intervals, ({ index }) => rateIn(subject, index));
   if (isLost) yield { kind: 'lost-updates', index: intervals[0].index, dtype, changedShare, rate };
 };

@@ -1,7 +1,14 @@
-import { classOf } from '../../model/classes';
+import { classOf, expertBankOf } from '../../model/classes';
 import { unchecked, type Detector } from '../detector';
-import { starvedOf, type Starved } from '../signals/gradients';
-import { intervalsOf, isMatrix, membersOf, shortfallOf } from '../signals/intervals';
+import { isStarved, starvedOf, type Starved } from '../signals/gradients';
+import {
+  intervalsOf,
+  isMatrix,
+  membersOf,
+  shortfallOf,
+  weightsOf,
+  type Member,
+} from '../signals/intervals';
 
 export interface NoGradient {
   readonly kind: 'no-gradient';
@@ -13,9 +20,16 @@ export interface NoGradient {
 }
 
 export const noGradient: Detector<NoGradient> = function* (subject) {
-  const starved = starvedOf(subject).toSorted(
-    (a, b) => Number(isMatrix(b.member)) - Number(isMatrix(a.member)) || a.index - b.index,
+  // Experts that the router passes over are dead units. Only all of them together are cut off.
+  const fed = new Set(
+    weightsOf(subject).flatMap((it) =>
+      isStarved(subject, it) ? [] : (expertBankOf(it.tensor) ?? []),
+    ),
   );
+  const isIdleExpert = ({ tensor }: Member): boolean => fed.has(expertBankOf(tensor) ?? '');
+  const starved = starvedOf(subject)
+    .filter(({ member }) => !isIdleExpert(member))
+    .sort((a, b) => Number(isMatrix(b.member)) - Number(isMatrix(a.member)) || a.index - b.index);
   if (starved[0]) {
     const { index, member } = starved[0];
     const isFromStart = index <= (intervalsOf(subject)[0]?.index ?? 0);

@@ -1,4 +1,4 @@
-import { bisectLeft } from 'd3';
+import { ascending, bisectLeft } from 'd3';
 import type { Series } from '../../model/series';
 import type { Detector, Subject } from '../detector';
 import { curveOf, firstFrom, logsOf } from '../signals/curves';
@@ -7,8 +7,8 @@ import { startOfTail } from '../signals/intervals';
 export interface NonFiniteLoss {
   readonly kind: 'non-finite-loss';
   readonly index?: number;
-  /** The first checkpoint that is not known to be from before it. */
-  readonly onset: number;
+  /** The first checkpoint that is not known to be from before it; undefined where that cannot be told. */
+  readonly onset?: number;
   /** `isolated` values are what a loss scaler skips; `passing` ones are more, and ended too. */
   readonly course: 'lasting' | 'passing' | 'isolated';
   /** 0 where a Trainer logged that in its place. */
@@ -47,7 +47,7 @@ function inLog(subject: Subject, log: Series): NonFiniteLoss | [] {
   return {
     kind: 'non-finite-loss',
     index,
-    onset: index ?? (isPlaced ? curve.positions.length : 0),
+    onset: index ?? (isPlaced ? curve.positions.length : undefined),
     course: tail >= 0 ? 'lasting' : isIsolated ? 'isolated' : 'passing',
     value: log.values[first]!,
     log,
@@ -86,6 +86,6 @@ export const nonFiniteLoss: Detector<NonFiniteLoss> = (subject) => {
       : logsOf(subject, 'eval-loss').flatMap((log) => inLog(subject, log));
   const lasting = all
     .filter(({ course }) => course === 'lasting')
-    .sort((a, b) => a.onset - b.onset);
+    .sort((a, b) => ascending(a.onset ?? Infinity, b.onset ?? Infinity));
   return [...lasting, ...all].slice(0, 1);
 };

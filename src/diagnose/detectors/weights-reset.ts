@@ -120,7 +120,10 @@ function resetIn(
     lossLevelIn(subject, at),
   );
   const lost = (level ?? NaN) - (lossLevelIn(subject, index - 1) ?? NaN);
-  const staysLost = harmAt(subject, index) === 'lasting' && (!next || level! - last! < lost / 3);
+  const staysLost =
+    normAfter > (3 / 4) * normBefore &&
+    harmAt(subject, index) === 'lasting' &&
+    (!next || level! - last! < lost / 3);
   return staysLost || harmAt(subject, index) === 'improved'
     ? undefined
     : { ...found, sign: 'back' };

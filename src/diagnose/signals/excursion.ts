@@ -1,5 +1,5 @@
 // Whether a loss has left its course, from its values alone.
-import { max, median, minIndex, pairs, quantile, range } from 'd3';
+import { max, median, min, minIndex, pairs, quantile, range } from 'd3';
 import { clamp } from '../../model/clamp';
 
 /** A long log is judged by the medians of this many stretches. */
@@ -74,7 +74,14 @@ export function excursionOf(values: ArrayLike<number>): Excursion | undefined {
 
   let last = levels.findLastIndex((level) => level - base <= far / 2);
   if (max(levels.slice(last))! - base <= far) return undefined;
-  while (levels[last]! - base > far / 4 && levels[last - 1]! < levels[last]!) last--;
+  // It left its course where the slope that led there began, which a median blurs by a point or two.
+  const band = Math.max(far / 5, 2 * noise);
+  const isRising = (at: number): boolean =>
+    min(levels.slice(Math.max(at - 3, best), at))! < levels[at]!;
+  const slopeEnd = last;
+  while (levels[last]! - base > band && isRising(last)) last--;
+  for (let at = Math.min(last + 3, slopeEnd); at > last; at--)
+    if (points[at]! - base <= band) last = at;
   const pointAt = (at: number): number => Math.min((at + 1) * width, all.length) - 1;
   return {
     best: pointAt(best),

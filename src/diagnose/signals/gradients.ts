@@ -26,11 +26,17 @@ const FIRST_STEPS = 10;
 /** Decay rounds at every step, which turns a weight by far less than this share of its shrinking. */
 const ROUNDING_TURN = 0.01;
 
-function onlyShrinks({ deltas, statistics }: Member, index: number): boolean {
-  const [delta, after] = [deltas[index], statistics[index]?.l2];
-  if (!delta || !after) return false;
-  const shrunk = delta.normBefore - after;
-  return shrunk > 0 && delta.distance ** 2 - shrunk ** 2 < (ROUNDING_TURN * shrunk) ** 2;
+/** The part of a weight's move that no scaling explains, as a share of its norm; NaN if unmeasured. */
+export function turnOf({ deltas, statistics }: Member, index: number): number {
+  const { distance = NaN, normBefore = NaN } = deltas[index] ?? {};
+  const shrunk = normBefore - (statistics[index]?.l2 ?? NaN);
+  return Math.sqrt(Math.max(distance ** 2 - shrunk ** 2, 0)) / normBefore;
+}
+
+function onlyShrinks(member: Member, index: number): boolean {
+  const [delta, after] = [member.deltas[index], member.statistics[index]?.l2];
+  if (!delta || !after || delta.changedElements < member.count / 2) return false;
+  return turnOf(member, index) < ROUNDING_TURN * (1 - after / delta.normBefore);
 }
 
 function withZeroMoments(subject: Subject): Starved[] {

@@ -131,3 +131,13 @@ export const deltaMismatch: Wording<'delta-mismatch'> = ({ index, mismatches }, 
     })),
   };
 };
+
+export const notUnderstood: Wording<'not-understood'> = ({ index, objects }, { run }) => {
+  const headline = `${plural(objects.length, 'object', 'objects')} that may hold values ${objects.length > 1 ? 'were' : 'was'} not understood`;
+  return {
+    lines: [
+      say`${strong(headline)}, and so not checked: ${listOf(objects, ({ name, what }) => `${name} (${what})`)}.`,
+    ],
+    target: { checkpoint: run.checkpoints[index]!.id },
+  };
+};

@@ -13,7 +13,12 @@ export const countReset: Wording<'optimizer-reset' | 'schedule-reset'> = (fact, 
     series: `${path || what}/${key}`,
     step: Number(run.checkpoints[index]!.step),
   };
-  const headline = say`The ${what} started again between ${placeLink(run, before)} and ${placeLink(run, index, target)}`;
+  const when = before === undefined ? say`before` : say`between ${placeLink(run, before)} and`;
+  const headline = say`The ${what} started again ${when} ${placeLink(run, index, target)}`;
+  const count =
+    from === undefined
+      ? `is ${formatCount(to)}`
+      : `went from ${formatCount(from)} to ${formatCount(to)}`;
   const due = expected === undefined ? '' : `, where ${formatCount(expected)} was due`;
   const why = isNewStage
     ? 'The optimizer has other parameters from there on, so this looks like a new stage of training.'
@@ -21,9 +26,7 @@ export const countReset: Wording<'optimizer-reset' | 'schedule-reset'> = (fact, 
       ? 'Its moments were lost, as when a run is resumed from the weights alone.'
       : 'The learning rate repeats its schedule, as when a run is resumed without the scheduler.';
   return {
-    lines: [
-      say`${strong(headline)}: its count of steps went from ${formatCount(from)} to ${formatCount(to)}${due}. ${why}`,
-    ],
+    lines: [say`${strong(headline)}: its count of steps ${count}${due}. ${why}`],
     remedy: isNewStage ? undefined : `Load the ${what}'s state when you resume.`,
     target,
     marks: markAt(index, `${what} reset`),
