@@ -32,6 +32,7 @@ function expectPart(actual, wanted, where, field = '', owner = {}) {
   if (field === 'unreadable') expect(actual, where).toMatch(/./);
   else if (typeof wanted === 'number') expectNumber(actual, wanted, field, owner, where);
   else if (wanted === null || typeof wanted !== 'object') expect(actual, where).toBe(wanted);
+  else if (wanted.oneOf) expect(wanted.oneOf, where).toContain(actual);
   else if (UNORDERED.test(field)) expectNames(actual, wanted, owner, where);
   else if (field === 'tensors') {
     expectNames(actual.map(nameOf), wanted.map(nameOf), owner, where);
@@ -52,7 +53,23 @@ function expectPart(actual, wanted, where, field = '', owner = {}) {
   }
 }
 
-export function expectReport(report, { findings = [], absentFindings = [], errors = [], ...rest }) {
+const matcherOf = (finding) =>
+  expect.objectContaining(
+    Object.fromEntries(
+      Object.entries(finding).map(([key, value]) => [
+        key,
+        value?.oneOf ? expect.toBeOneOf(value.oneOf) : value,
+      ]),
+    ),
+  );
+
+/** A case's `commands` are left to the tests of the command. */
+export function expectReport(
+  report,
+  { findings = [], absentFindings = [], errors = [], onlyAlarms, commands: _, ...rest },
+) {
+  const alarms = report.findings.filter(({ severity }) => severity !== 'note');
+  if (onlyAlarms) expect(alarms.filter(({ kind }) => !onlyAlarms.includes(kind))).toEqual([]);
   expect(report.errors).toHaveLength(errors.length);
   for (const { file, matches } of errors) {
     expect(report.errors.find((error) => error.file.endsWith(file))?.message).toMatch(
@@ -60,8 +77,7 @@ export function expectReport(report, { findings = [], absentFindings = [], error
     );
   }
   expectPart(report, { format: 'ckptscope-report', version: 1, ...rest }, 'report');
-  for (const finding of findings)
-    expect(report.findings).toContainEqual(expect.objectContaining(finding));
+  for (const finding of findings) expect(report.findings).toContainEqual(matcherOf(finding));
   const closed = [
     ...absentFindings,
     ...EXHAUSTIVE.filter((kind) => findings.some((finding) => finding.kind === kind)),

@@ -1,0 +1,88 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { randomLcg, randomNormal } from 'd3';
+import { expect, test } from 'vitest';
+import { inputOf } from '../../../test/support/fixtures';
+import { inputFile, reportOf, scanInputs } from '../../../test/support/session';
+
+const noise = randomNormal.source(randomLcg(1))(0, 0.02);
+
+/** Each tensor is its shape, and what to do to its random values. */
+function file(tensors) {
+  let end = 0;
+  const arrays = [];
+  const header = Object.entries(tensors).map(([name, [shape, alter]]) => {
+    const values = Float32Array.from({ length: shape.reduce((a, b) => a * b) }, () => noise());
+    alter?.(values);
+    arrays.push(values);
+    return [name, { dtype: 'F32', shape, data_offsets: [end, (end += values.byteLength)] }];
+  });
+  const text = Buffer.from(JSON.stringify(Object.fromEntries(header)));
+  const blob = new Blob([BigUint64Array.of(BigInt(text.length)), text, ...arrays]);
+  return inputFile('model/model.safetensors', blob);
+}
+
+async function alarmsOf(...files) {
+  const { findings } = reportOf(await scanInputs(files));
+  return findings.filter(({ severity }) => severity !== 'note').map(({ kind }) => kind);
+}
+
+const zero = (from?, to?) => (values) => values.fill(0, from, to);
+
+test.each([
+  ['a page of zeros within rows', { 'fc.weight': [[64, 96], zero(1000, 2024)] }, ['zeroed-range']],
+  ['pruned rows', { 'fc.weight': [[64, 96], zero(960, 2880)] }, []],
+  ['a head that starts at zero', { 'a.weight': [[64, 96]], 'b.weight': [[64, 96], zero()] }, []],
+  [
+    'a fused bias whose middle is zero',
+    { 'a.weight': [[8, 8]], 'a.bias': [[3072], zero(1024, 2048)] },
+    [],
+  ],
+  ['a flipped exponent', { 'fc.weight': [[64, 96], (it) => (it[70] *= 2 ** 128)] }, ['outlier']],
+  ['one live channel among dead ones', { 'bn.bias': [[64], (it) => (it.fill(1e-9)[3] = 0.5)] }, []],
+  ['new tokens at zero', { 'wte.weight': [[64, 16], zero(61 * 16)] }, ['untrained-rows']],
+  [
+    'new tokens at one mean',
+    { 'lm_head.weight': [[64, 16], (it) => it.fill(0.01, 61 * 16)] },
+    ['untrained-rows'],
+  ],
+  ['a padding row', { 'wte.weight': [[64, 16], zero(0, 16)] }, []],
+  ['unused positions', { 'wpe.weight': [[64, 16], zero(61 * 16)] }, []],
+  [
+    'an MLX adapter at its start',
+    { 'q.lora_a': [[16, 2]], 'q.lora_b': [[2, 16], zero()] },
+    ['untrained-adapter'],
+  ],
+])('%s', async (_, tensors, alarms) => {
+  expect(await alarmsOf(file(tensors))).toEqual(alarms);
+});
+
+const MODEL = join(inputOf('whole-config-vocabulary'), 'model');
+
+async function reportWith(settings) {
+  const config = JSON.parse(readFileSync(join(MODEL, 'config.json'), 'utf8'));
+  return reportOf(
+    await scanInputs([
+      inputFile('model/config.json', JSON.stringify({ ...config, vocab_size: 29, ...settings })),
+      inputFile('model/model.safetensors', readFileSync(join(MODEL, 'model.safetensors'))),
+    ]),
+  );
+}
+
+test.each([
+  [{ num_hidden_layers: 1 }, /model\.layers\.1 lies beyond its 1 layer/],
+  [{ num_key_value_heads: 4 }, /k_proj\.weight is 8×16, not 16×16/],
+  [{ intermediate_size: 48 }, /gate_proj\.weight is 32×16, not 48×16/],
+  [{}, /^Nothing in this checkpoint/],
+])('a config with %j', async (settings, line) => {
+  expect((await reportWith(settings)).verdict.lines[0]).toMatch(line);
+});
+
+test('an unknown architecture is listed as not checked', async () => {
+  const { verdict } = await reportWith({ model_type: 'novel', num_hidden_layers: 9 });
+  expect(verdict.severity).toBe('healthy');
+  expect(verdict.notChecked).toContainEqual({
+    check: 'config-mismatch',
+    reason: expect.stringContaining('novel'),
+  });
+});
