@@ -66,7 +66,7 @@ const matcherOf = (finding) =>
 /** A case's `commands` are left to the tests of the command. */
 export function expectReport(
   report,
-  { findings = [], absentFindings = [], errors = [], onlyAlarms, commands: _, ...rest },
+  { findings = [], absentFindings = [], errors = [], onlyAlarms, ...rest },
 ) {
   const alarms = report.findings.filter(({ severity }) => severity !== 'note');
   if (onlyAlarms) expect(alarms.filter(({ kind }) => !onlyAlarms.includes(kind))).toEqual([]);
@@ -76,6 +76,7 @@ export function expectReport(
       new RegExp(matches, 'i'),
     );
   }
+  delete rest.commands;
   expectPart(report, { format: 'ckptscope-report', version: 1, ...rest }, 'report');
   for (const finding of findings) expect(report.findings).toContainEqual(matcherOf(finding));
   const closed = [

@@ -32,7 +32,7 @@ export const zeroWeights: Detector<ZeroWeights> = function* (subject) {
   if (subject.run.checkpoints.length > 1 || subject.history.tallies[0]!.nonZero === 0) return;
   const tensors = weightsOf(subject).flatMap((member) => {
     const found = classOf(member.tensor);
-    const isZero = member.count > 1 && member.statistics[0]?.zeros === member.count;
+    const isZero = member.tensor.shape[0]! > 1 && member.statistics[0]?.zeros === member.count;
     return isZero && isMatrix(member) && found.kind === 'weight' && found.isParameter
       ? member.tensor
       : [];

@@ -14,8 +14,10 @@ function hasUntrainedRows(tensor: Tensor | undefined, statistics: Statistics | u
   if (!tensor || !statistics?.oddRows || !isVocabulary(tensor)) return false;
   const { zero, tiny, repeated } = statistics.oddRows;
   const odd = zero.count + tiny.count + repeated.count;
-  // One row may be the padding token's.
-  return odd > 1 && odd < tensor.shape[0]!;
+  const rows = tensor.shape[0]!;
+  // One row may be the padding token's, and among thousands two reserved ones may drift together.
+  const isLone = odd === 1 || (odd === 2 && repeated.count === 2 && rows > 4096);
+  return odd > 0 && odd < rows && !isLone;
 }
 
 /** Rows that went on to train are no trouble, so it judges the last checkpoint and looks back. */
