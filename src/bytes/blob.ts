@@ -4,6 +4,8 @@ import { checkRange, type ByteSource } from './source';
 
 /** Small enough to be still in the core's cache when it is measured. */
 const CHUNK_BYTES = 2 ** 20;
+/** Larger, since each is a request of its own. */
+const SLICE_BYTES = 4 * CHUNK_BYTES;
 
 // Chromium collects a reader that only a waiting function holds, and its read then never ends.
 const openReaders = new Set<ReadableStreamBYOBReader>();
@@ -13,6 +15,27 @@ function gone(): never {
     'unavailable',
     'The file was deleted or rewritten after it was opened. Open it again.',
   );
+}
+
+/** Undefined in older Safari, whose blobs cannot be read into a given buffer. */
+function readerInto(blob: Blob): ReadableStreamBYOBReader | undefined {
+  try {
+    return blob.stream().getReader({ mode: 'byob' });
+  } catch {
+    return undefined;
+  }
+}
+
+async function* slicesOf(blob: Blob, signal?: AbortSignal): AsyncIterable<Uint8Array> {
+  for (let offset = 0; offset < blob.size; offset += SLICE_BYTES) {
+    signal?.throwIfAborted();
+    yield new Uint8Array(
+      await blob
+        .slice(offset, offset + SLICE_BYTES)
+        .arrayBuffer()
+        .catch(gone),
+    );
+  }
 }
 
 export function blobOrigin(blob: Blob): BlobOrigin {
@@ -39,10 +62,9 @@ export function blobSource(origin: BlobOrigin): ByteSource {
     async *stream(offset, length, signal) {
       checkRange(size, offset, length);
       if (length === 0) return;
-      const reader = blob
-        .slice(offset, offset + length)
-        .stream()
-        .getReader({ mode: 'byob' });
+      const part = blob.slice(offset, offset + length);
+      const reader = readerInto(part);
+      if (!reader) return yield* slicesOf(part, signal);
       openReaders.add(reader);
       try {
         let buffer = new ArrayBuffer(Math.min(length, CHUNK_BYTES));

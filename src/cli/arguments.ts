@@ -25,6 +25,7 @@ report
 diff (exits with 0 when all is the same, 1 when not)
   --tolerance T      A relative change that counts as rounding: 0.004 or 0.4%
   --rename FROM=TO   Pair tensors whose names differ; may be repeated
+  --json             Print the report of both sides, with the comparison under "diff"
 
 export
   --out DIR          The folder to write
@@ -47,6 +48,7 @@ const OPTIONS = {
   check: { type: 'boolean' },
   tolerance: { type: 'string' },
   rename: { type: 'string', multiple: true },
+  json: { type: 'boolean' },
   out: { type: 'string' },
   'with-values': { type: 'boolean' },
   'with-files': { type: 'boolean' },
@@ -62,7 +64,7 @@ const COMMANDS = {
   serve: ['port', 'no-open', 'on-finding'],
   watch: ['on-finding'],
   report: ['text', 'check'],
-  diff: ['tolerance', 'rename'],
+  diff: ['tolerance', 'rename', 'json'],
   export: ['out', 'with-values', 'with-files', 'allow-credentials', 'view'],
 } satisfies Record<string, (keyof Options)[]>;
 

@@ -7,6 +7,7 @@ import { checkpointsOf, type Catalog, type Checkpoint, type Run } from '../model
 import { ScopeError } from '../model/errors';
 import type { InputFile } from '../model/origin';
 import type { RenameRule } from '../model/track';
+import { diffJson, type Comparison } from './diff-json';
 import { diffLines } from './diff-text';
 import { linesOf, warn } from './terminal';
 
@@ -20,6 +21,7 @@ export interface DiffOptions {
   readonly tolerance?: string;
   /** Each is `FROM=TO`. */
   readonly rename?: readonly string[];
+  readonly json?: boolean;
 }
 
 const [SAME, DIFFERENT, TROUBLE] = [0, 1, 2];
@@ -58,6 +60,12 @@ function runOf(catalog: Catalog, { name }: Side, batch: string): Run {
 const titleOf = (run: Run, checkpoint: Checkpoint): string =>
   run.checkpoints.length > 1 ? `${run.name} (${placeName(run, checkpoint)})` : run.name;
 
+function codeOf({ from, to, changes }: Comparison): number {
+  const unread = ofKind(changes, 'unknown', 'pending');
+  if (unread.length + from.problems.length + to.problems.length > 0) return TROUBLE;
+  return ofKind(changes, 'same', 'close').length === changes.length ? SAME : DIFFERENT;
+}
+
 /** Takes an empty session. Gives the exit code as `diff` does, or throws where it would give 2. */
 export async function runDiff(
   session: Session,
@@ -94,32 +102,35 @@ export async function runDiff(
 
   // The scan shows its progress, but compares neighbours only.
   const [first, ...rest] = checkpointsOf(catalog);
-  if (first === a.checkpoints[0] && rest.length === 1) await session.scan();
+  if (options.json || (first === a.checkpoints[0] && rest.length === 1)) await session.scan();
   else session.cancel();
   await session.measure(grid.intervals.flatMap((interval) => chainsIn(grid.tracks, interval)));
 
   const { measurements } = session.snapshot;
-  const codes = grid.intervals.map((interval) => {
+  const comparisons = grid.intervals.map((interval): Comparison => {
     const { from, to } = interval;
-    const changes = changesIn(grid, interval, measurements, tolerance);
-    process.stdout.write(
-      linesOf([
-        `--- ${titleOf(a, from)}`,
-        `+++ ${titleOf(b, to)}`,
-        ...diffLines(changes, measurements),
-      ]),
-    );
-    if (
-      ofKind(changes, 'unknown', 'pending').length + from.problems.length + to.problems.length >
-      0
-    )
-      return TROUBLE;
-    return ofKind(changes, 'same', 'close').length === changes.length ? SAME : DIFFERENT;
+    return { from, to, changes: changesIn(grid, interval, measurements, tolerance) };
   });
-  const compared = new Set(grid.intervals.flatMap(({ from, to }) => [from, to]));
+  const compared = new Set(comparisons.flatMap(({ from, to }) => [from, to]));
   const alone = [a, b].flatMap((run) =>
-    run.checkpoints.filter((it) => !compared.has(it)).map((it) => `Only in ${titleOf(run, it)}`),
+    run.checkpoints.filter((it) => !compared.has(it)).map((checkpoint) => ({ run, checkpoint })),
   );
-  process.stdout.write(linesOf(alone));
-  return Math.max(...codes, alone.length > 0 ? DIFFERENT : SAME);
+  const code = comparisons.reduce(
+    (worst, it) => Math.max(worst, codeOf(it)),
+    alone.length > 0 ? DIFFERENT : SAME,
+  );
+
+  if (options.json) {
+    const unmatched = alone.map(({ checkpoint }) => checkpoint);
+    process.stdout.write(
+      `${diffJson(session.snapshot, { same: code === SAME, tolerance, comparisons, unmatched })}\n`,
+    );
+    return code;
+  }
+  for (const { from, to, changes } of comparisons) {
+    const titles = [`--- ${titleOf(a, from)}`, `+++ ${titleOf(b, to)}`];
+    process.stdout.write(linesOf([...titles, ...diffLines(changes, measurements)]));
+  }
+  process.stdout.write(linesOf(alone.map((it) => `Only in ${titleOf(it.run, it.checkpoint)}`)));
+  return code;
 }

@@ -34,6 +34,39 @@ describe('diff', () => {
       ),
     );
 
+  test('--json gives the report of both sides, and each difference under the tolerance', async () => {
+    const { code, output } = await diff(
+      model({ same: [1], near: [1000], moved: [1], old: [1] }),
+      model({ same: [1], near: [1001], moved: [3], new: [1, 2] }),
+      { json: true, tolerance: '1%' },
+    );
+    const { checkpoints, deltas, diff: found } = JSON.parse(output);
+    expect([code, found.same, deltas.length]).toEqual([1, false, 1]);
+    expect(checkpoints.map(({ files }) => files)).toEqual([
+      ['model.safetensors'],
+      ['model.safetensors'],
+    ]);
+    const [{ from, to, tensors }] = found.comparisons;
+    expect([from, to]).toEqual([0, 1]);
+    expect(Object.fromEntries(tensors.map((it) => [it.name, [it.status, it.maxAbs]]))).toEqual({
+      near: ['close', 1],
+      moved: ['changed', 2],
+      old: ['removed', null],
+      new: ['added', null],
+    });
+  });
+
+  test('--json compares two runs at equal steps', async () => {
+    const run = (steps) => runOf(steps, (step) => ({ w: drifted(step / 100) }));
+    const { diff: found } = JSON.parse(
+      (await diff(run([1, 2]), run([2, 3]), { json: true })).output,
+    );
+    expect(found).toMatchObject({
+      comparisons: [{ from: 1, to: 2, tensors: [] }],
+      unmatched: [0, 3],
+    });
+  });
+
   test('exits 0 for equal values under one file name, through wrappers', async () => {
     const { code, output } = await diff(
       model({ w: [1, NaN, 0] }),
@@ -137,7 +170,7 @@ describe('report', () => {
   test('--text gives the verdict, then the grouped findings', async () => {
     const { output } = await report('run-spike-then-nan', { text: true });
     expect(output).toMatch(
-      /^12 checkpoints.*\n\nNaN first appears at step 290.*\nerror: NaN in 6 tensors/s,
+      /^12 checkpoints.*\n\nThe loss left.*NaN first appears at step 290.*\nerror: NaN in 6 tensors/s,
     );
   });
 });

@@ -43,11 +43,12 @@ function graphEntry({ graph, execution }: Checkpoint): object | null {
 }
 
 function checkpointEntry(checkpoint: Checkpoint, run: Run, measurements: Measurements): object {
-  const { files, label, step, loss, writers, compilation, tensors } = checkpoint;
+  const { files, label, gone = false, step, loss, writers, compilation, tensors } = checkpoint;
   return {
     files,
     label,
     run: run.name,
+    gone,
     step,
     loss,
     devices: writers ? (writers.kind === 'ranks' ? writers.ranks : writers.devices).length : null,
@@ -117,7 +118,12 @@ function layOut(value: unknown, indent: string): string {
   return `{\n${fields.join(',\n')}\n${indent}}`;
 }
 
-export function reportJson(study: Study, { findings, verdict }: Diagnosis): string {
+/** `more` are further fields of the report. */
+export function reportJson(
+  study: Study,
+  { findings, verdict }: Diagnosis,
+  more: object = {},
+): string {
   const { catalog, measurements } = study;
   const places = new Map(checkpointsOf(catalog).map(({ id }, place) => [id, place]));
   const report = {
@@ -157,6 +163,7 @@ export function reportJson(study: Study, { findings, verdict }: Diagnosis): stri
       message,
     })),
     errors: catalog.errors.map(({ file, message }) => ({ file, message })),
+    ...more,
   };
   // JSON lets these control characters through, and a terminal would obey them.
   return layOut(report, '').replace(

@@ -23,29 +23,42 @@ interface FileRow {
 
 const FATES: readonly FileRow['fate'][] = ['refused', 'passed over', 'open'];
 
+const keyOf = ({ path, batch = '' }: { path: string; batch?: string }): string =>
+  `${batch}:${path}`;
+
 function rowsOf(inputs: readonly InputFile[], catalog: Catalog): FileRow[] {
-  const sizes = new Map(inputs.map(({ path, origin }) => [path, formatBytes(origin.size)]));
+  const sizes = new Map(inputs.map((file) => [keyOf(file), formatBytes(file.origin.size)]));
   const rows: FileRow[] = [
-    ...[...sizes].map(([path, note]) => ({ path, fate: 'open' as const, note })),
-    ...checkpointsOf(catalog).flatMap(({ files, format }) =>
+    ...inputs.map(({ path, batch, origin }) => ({
+      path,
+      batch,
+      fate: 'open' as const,
+      note: formatBytes(origin.size),
+    })),
+    ...checkpointsOf(catalog).flatMap(({ files, batch, format, gone }) =>
       files.map((path) => ({
         path,
+        batch,
         fate: 'open' as const,
-        note: [format, sizes.get(path)].filter(Boolean).join(' · '),
+        note: [format, gone ? 'deleted' : sizes.get(keyOf({ path, batch }))]
+          .filter(Boolean)
+          .join(' · '),
       })),
     ),
-    ...catalog.skipped.map(({ file, reason }) => ({
+    ...catalog.skipped.map(({ file, batch, reason }) => ({
       path: file,
+      batch,
       fate: 'passed over' as const,
       note: reason,
     })),
-    ...catalog.errors.map(({ file, message }) => ({
+    ...catalog.errors.map(({ file, batch, message }) => ({
       path: file,
+      batch,
       fate: 'refused' as const,
       note: message,
     })),
   ];
-  return [...new Map(rows.map((row) => [row.path, row])).values()].sort(
+  return [...new Map(rows.map((row) => [keyOf(row), row])).values()].sort(
     (a, b) => FATES.indexOf(a.fate) - FATES.indexOf(b.fate) || naturalOrder(a.path, b.path),
   );
 }
@@ -77,10 +90,11 @@ export default function FilesDialog({ onClose }: { onClose: () => void }): React
           </Button>
         </div>
         <ul className={styles.files}>
-          {rows.slice(0, SHOWN).map(({ path, fate, note }) => (
-            <li key={path}>
+          {rows.slice(0, SHOWN).map(({ path, batch, fate, note }) => (
+            <li key={keyOf({ path, batch })}>
               <div>
                 <code>{path}</code>{' '}
+                {batch !== undefined && <Badge tone="plain">opened later</Badge>}{' '}
                 {fate !== 'open' && (
                   <Badge tone={fate === 'refused' ? 'error' : 'plain'}>{fate}</Badge>
                 )}
@@ -88,7 +102,11 @@ export default function FilesDialog({ onClose }: { onClose: () => void }): React
                   <Message text={note} />
                 </Hint>
               </div>
-              <Button look="quiet" aria-label={`Close ${path}`} onClick={() => closeFiles([path])}>
+              <Button
+                look="quiet"
+                aria-label={`Close ${path}`}
+                onClick={() => closeFiles([path], batch)}
+              >
                 <X size={14} />
               </Button>
             </li>

@@ -120,7 +120,9 @@ export function exportCommand({
 }: {
   withValues: boolean;
   signed: boolean;
-}): string {
+}): string | undefined {
+  // A browser does not tell the folders of dropped files, and these differ in nothing else.
+  if (backend.snapshot.inputs.some(({ batch }) => batch !== undefined)) return undefined;
   const served = backend.snapshot.command?.paths ?? [];
   const own = backend.snapshot.inputs.map((file) => urlOf(file) ?? file.path.split('/')[0] ?? '');
   const paths = [...new Set([...served, ...own])];

@@ -18,11 +18,13 @@ export function httpSource(origin: UrlOrigin): ByteSource {
   ): AsyncIterable<Uint8Array> {
     checkRange(size, offset, length);
     signal?.throwIfAborted();
-    const near = Math.max(0, Math.min((held?.size ?? 0) - offset, length));
-    if (held && near > 0) yield* held.stream(offset, near, signal);
-    const far = length - near;
-    if (far > CACHED_READ_BYTES) yield* fetchRange(origin, offset + near, far, signal);
-    else if (far > 0) yield* await readCached(origin, offset + near, far, signal);
+    const heldBytes = Math.max(0, Math.min((held?.size ?? 0) - offset, length));
+    if (held && heldBytes > 0) yield* held.stream(offset, heldBytes, signal);
+    const unheldBytes = length - heldBytes;
+    if (unheldBytes > CACHED_READ_BYTES)
+      yield* fetchRange(origin, offset + heldBytes, unheldBytes, signal);
+    else if (unheldBytes > 0)
+      yield* await readCached(origin, offset + heldBytes, unheldBytes, signal);
   }
 
   return {

@@ -16,8 +16,7 @@ import {
 import type { TensorDraft } from '../format';
 import { scalarFrom } from '../progress';
 import { cutOff, isSize, unknownType, unreadable } from '../stored';
-import { pickledTensorOf, type PickledTensor } from './pickled-tensors';
-import type { NamedTensor } from './walk';
+import { pickledTensorOf, type NamedTensor, type PickledTensor } from './pickled-tensors';
 
 export interface Storages {
   /** The span may reach past the end of a file that is cut. */

@@ -195,3 +195,7 @@ function bareStorage(object: PyObject, name: string): PickledTensor | undefined 
 
 export const storageBytes = ({ dtype, count }: Storage): number | undefined =>
   isDType(dtype) ? bytesFor(dtype, count) : undefined;
+
+export interface NamedTensor extends PickledTensor {
+  readonly name: string;
+}

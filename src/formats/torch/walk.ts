@@ -18,13 +18,9 @@ import {
   numpyScalarOf,
   pickledTensorOf,
   unwrapped,
-  type PickledTensor,
+  type NamedTensor,
 } from './pickled-tensors';
 import { mayHoldValues, type Passed } from './unread';
-
-export interface NamedTensor extends PickledTensor {
-  readonly name: string;
-}
 
 /** Whether an attribute of a TorchScript class is in its `state_dict()`. */
 export type ScriptState = (className: string, attribute: string) => boolean;

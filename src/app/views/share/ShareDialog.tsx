@@ -130,7 +130,7 @@ function Ways({ offer }: { offer: Offer }): ReactNode {
           A folder for any static host, made where the files are. They get the summary, opened on
           this view, and with <code>--with-files</code> every value too.
         </p>
-        <CopyField name="command" text={exportCommand({ withValues, signed })} />
+        <SiteCommand command={exportCommand({ withValues, signed })} />
       </Way>
       {offer.leftOut.length > 0 && (
         <p className={styles.leftOut}>
@@ -169,5 +169,15 @@ export default function ShareDialog({ onClose }: { onClose: () => void }): React
         </p>
       )}
     </Dialog>
+  );
+}
+
+function SiteCommand({ command }: { command: string | undefined }): ReactNode {
+  if (command !== undefined) return <CopyField name="command" text={command} />;
+  return (
+    <p>
+      These files share a name, and a browser does not tell their folders. Give their paths to{' '}
+      <code>ckptscope export --out site</code>.
+    </p>
   );
 }

@@ -1,0 +1,39 @@
+import type { Change } from '../compare/change';
+import type { Snapshot } from '../engine/snapshot';
+import { reportJson } from '../exchange/report';
+import { checkpointsOf, type Checkpoint } from '../model/checkpoint';
+
+export interface Comparison {
+  readonly from: Checkpoint;
+  readonly to: Checkpoint;
+  readonly changes: readonly Change[];
+}
+
+interface Outcome {
+  readonly same: boolean;
+  readonly tolerance: number;
+  readonly comparisons: readonly Comparison[];
+  readonly unmatched: readonly Checkpoint[];
+}
+
+function changeEntry({ name, kind, before, delta }: Change): object {
+  const { changedElements = null, maxAbs = null, relL2 = null, cosine = null } = delta ?? {};
+  const figures = { changedElements, maxAbs, relL2, cosine, relation: delta?.relation ?? null };
+  const status = kind === 'pending' || kind === 'unknown' ? 'unmeasured' : kind;
+  return { name, nameBefore: before?.name ?? null, status, ...figures };
+}
+
+/** The report of both sides, with what `diff` compared as one more field. */
+export function diffJson(snapshot: Snapshot, { comparisons, unmatched, ...rest }: Outcome): string {
+  const places = new Map(checkpointsOf(snapshot.catalog).map(({ id }, place) => [id, place]));
+  const diff = {
+    ...rest,
+    comparisons: comparisons.map(({ from, to, changes }) => ({
+      from: places.get(from.id),
+      to: places.get(to.id),
+      tensors: changes.filter(({ kind }) => kind !== 'same').map(changeEntry),
+    })),
+    unmatched: unmatched.map(({ id }) => places.get(id)),
+  };
+  return reportJson(snapshot, snapshot.diagnosis, { diff });
+}
