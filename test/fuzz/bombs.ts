@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { LIMITS } from '../../src/model/limits';
 import { tarMember, tarOf } from '../support/archives';
+import { tableOf } from '../support/stores';
 import { bytesOf, torchZip } from '../support/writers';
 import { varint } from './mutate-bytes';
 
@@ -122,11 +123,14 @@ export const BOMBS: Record<keyof typeof LIMITS, Record<string, Bomb>> = {
       safetensors(
         '{',
         numbered(
-          past('tensors'),
+          LIMITS.tensors.max,
           (at) => `"t${at}":{"dtype":"U8","shape":[],"data_offsets":[0,1]},`,
         ),
-        '"__metadata__":{}}',
+        '"last":{"dtype":"U8","shape":[],"data_offsets":[0,1]}}',
       ),
+    'a TensorFlow index': () => ({
+      'a.index': tableOf(joined(repeated('\0\x01\0k', past('tensors')), u32(0))),
+    }),
     GGUF: () => gguf(past('tensors'), 0),
     ONNX: () => onnx(repeated(field(5), past('tensors'))),
     'an index of shards': () => ({

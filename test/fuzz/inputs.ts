@@ -21,6 +21,8 @@ const PARSERS: Record<string, [share: number, mutate?: Mutation]> = {
   GGUF: [12],
   npy: [10, mutateText],
   pickle: [12, mutatePickle],
+  HDF5: [3],
+  'TensorFlow index': [3],
   zip: [4],
   tar: [2],
   gzip: [2],

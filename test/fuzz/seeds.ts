@@ -4,8 +4,10 @@ import { basename, dirname, join } from 'node:path';
 import { deflateSync, gunzipSync, gzipSync } from 'node:zlib';
 import { unzipSync, zipSync } from 'fflate';
 import { pack } from 'msgpackr';
+import { ByteReader } from '../../src/encodings/byte-reader';
 import { summarise } from '../../src/engine/summarise';
 import { sealTar, tarOf } from '../support/archives';
+import { tableOf } from '../support/stores';
 import { hold, scanned, type Files } from './engine';
 
 export interface Seed {
@@ -36,13 +38,15 @@ const PARSERS: [parser: string, start: RegExp, path?: RegExp][] = [
   ['GGUF', /^GGUF/],
   ['npy', /^.NUMPY/],
   ['zip', /^PK/],
+  ['HDF5', /^.HDF/],
+  ['TensorFlow index', /^/, /\.index$/],
   ['summary', /ckptscope-summary/],
   ['ONNX', /^/, /\.onnx$/],
   ['oxicode', /^/, /graph\.bin$/],
   ['MessagePack', /^/, /\.msgpack$/],
   ['safetensors', /^.{8}\{"/s, /^(?!.*\.json)/],
   ['pickle', /^/, /\.(pkl|pth|metadata)$/],
-  ['index, state and export JSON', /^/, /(index|_state|config|model)\.json$/],
+  ['index, state and export JSON', /^/, /(index|_state|config|model|weights)\.json$/],
   ['JSON', /^/, /\.jsonl?$/],
   ['Debug text', /^/, /\.(txt|log)$/],
 ];
@@ -96,6 +100,11 @@ function* layersOf(path: string, seed: Omit<Seed, 'parser'>): Iterable<Seed> {
       ]);
     if (end <= bytes.length) yield { ...within('header', bytes.subarray(8, end), framed), parser };
   }
+  if (parser === 'TensorFlow index') {
+    // Its one block ends where the footer's first handle begins, less a checksum.
+    const footer = new ByteReader(bytes.subarray(-48), 'footer');
+    yield { ...within('block', bytes.subarray(0, footer.varint() - 5), tableOf), parser };
+  }
   // A rank's file is many zips, one after another.
   if (parser !== 'zip' || path.endsWith('.distcp') || !bytes.includes('PK\x05\x06')) return;
   const members = Object.fromEntries(
@@ -110,7 +119,7 @@ function* layersOf(path: string, seed: Omit<Seed, 'parser'>): Iterable<Seed> {
 /** A file is opened with those that it may refer to, or with a neighbour to be compared with. */
 function* seedsOf(name: string, files: Files): Iterable<Seed> {
   const paths = Object.keys(files);
-  const refers = paths.some((path) => /index\.json$|\.metadata$/.test(path));
+  const refers = paths.some((path) => /(index|weights)\.json$|\.(metadata|index)$/.test(path));
   for (const path of paths.filter((_, at) => refers || at < 8)) {
     const near = paths.filter((other) => paths.length < 3 || dirname(other) === dirname(path));
     const isRun = near.every((other) => /\d/.test(basename(other)));

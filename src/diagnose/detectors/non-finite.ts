@@ -49,6 +49,10 @@ function excuseAt(
   // Where there is a graph, it knows whether a mask's −Inf stays where it belongs.
   const isResult = health && tensor.role === 'result';
   if (health?.masks.has(tensor.name) || (!isResult && (isNamedMask || isAdditive))) return 'mask';
+  // What a graph or a trace fills with, or clamps to, has no name to tell by.
+  const isBuiltIn = checkpoint.graph ?? tensor.name.startsWith('constants/');
+  const isFill = Math.max(posInf, negInf) === countOf(tensor.shape);
+  if (isBuiltIn && isFill && tensor.role === 'weight' && !isParameter(tensor)) return 'constant';
   const isConstant =
     member.rests > 0 &&
     member.rests === run.checkpoints.length - 1 &&

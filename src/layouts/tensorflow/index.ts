@@ -117,7 +117,10 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
   const graph = files.find(
     (file) => nameOf(file).startsWith('saved_model.') || file.endsWith('.meta'),
   );
-  if (graph) unread.push({ name: nameOf(graph), what: 'a graph, which may hold constants' });
+  if (graph) {
+    const name = graph.endsWith('.meta') ? '.meta' : nameOf(graph);
+    unread.push({ name, what: 'a graph, which may hold constants', origin: context.source(graph)?.origin });
+  }
   const progress = await progressFrom(new Map(), tensors, context.signal);
   const isSavedModel = `/${prefix}`.endsWith(`/${VARIABLES}`) && prefix !== VARIABLES;
   const save: Save = {
