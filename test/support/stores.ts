@@ -22,11 +22,20 @@ function envelope(magic: string, body: Uint8Array) {
 /** None shares a prefix with the one before it. A table of files has a column of bases too. */
 const strings = (texts: string[], bases: number[] = []) =>
   Buffer.concat([
-    varints(texts.length, ...texts.slice(1).map(() => 0), ...texts.map(({ length }) => length), ...bases),
+    varints(
+      texts.length,
+      ...texts.slice(1).map(() => 0),
+      ...texts.map(({ length }) => length),
+      ...bases,
+    ),
     Buffer.from(texts.join('')),
   ]);
 
-const fileTable = (paths: string[]) => strings(paths, paths.map(() => 0));
+const fileTable = (paths: string[]) =>
+  strings(
+    paths,
+    paths.map(() => 0),
+  );
 
 export type OcdbtValue = string | { path: string; offset: number; length: number };
 
@@ -39,8 +48,14 @@ export function ocdbtLeaf(values: Map<string, OcdbtValue>) {
     varints(0),
     fileTable(paths),
     strings(keys),
-    varints(...all.map(({ length }) => length), ...all.map((value) => Number(typeof value !== 'string'))),
-    varints(...outside.map(({ path }) => paths.indexOf(path)), ...outside.map(({ offset }) => offset)),
+    varints(
+      ...all.map(({ length }) => length),
+      ...all.map((value) => Number(typeof value !== 'string')),
+    ),
+    varints(
+      ...outside.map(({ path }) => paths.indexOf(path)),
+      ...outside.map(({ offset }) => offset),
+    ),
     Buffer.from(all.filter((value) => typeof value === 'string').join('')),
   ]);
 }

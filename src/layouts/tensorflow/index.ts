@@ -119,7 +119,11 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
   );
   if (graph) {
     const name = graph.endsWith('.meta') ? '.meta' : nameOf(graph);
-    unread.push({ name, what: 'a graph, which may hold constants', origin: context.source(graph)?.origin });
+    unread.push({
+      name,
+      what: 'a graph, which may hold constants',
+      origin: context.source(graph)?.origin,
+    });
   }
   const progress = await progressFrom(new Map(), tensors, context.signal);
   const isSavedModel = `/${prefix}`.endsWith(`/${VARIABLES}`) && prefix !== VARIABLES;
