@@ -11,6 +11,7 @@ import { runsOf } from './grouping/runs';
 import { joinStoredValues } from './grouping/stored-values';
 import type { Unit } from './grouping/unit';
 import { contentsOf, type OpenedFile } from './opened';
+import { withTokenizers } from './grouping/tokenizers';
 
 /** A document that fits no schema is a checkpoint only where no file is of this sort. */
 function showsCheckpoint(file: OpenedFile): boolean {
@@ -81,5 +82,10 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
     files.filter(isLeft),
     placed.length + recordedDeltas.length + spoiled.length > 0,
   );
-  return { runs, recordedDeltas, errors: [...errors, ...spoiled], skipped };
+  return {
+    runs: withTokenizers(runs, byPath),
+    recordedDeltas,
+    errors: [...errors, ...spoiled],
+    skipped,
+  };
 }

@@ -75,6 +75,7 @@ class Opening {
       input: this.input.path,
       bytes,
       references: [...references],
+      origin,
       ...outcome,
     });
     const sibling: OpenContext['sibling'] = (relativePath) => {

@@ -7,6 +7,7 @@ import type { Detail } from '../model/detail';
 import type { ErrorKind } from '../model/errors';
 import type { Statistics } from '../model/measurements';
 import type { Tensor } from '../model/tensor';
+import type { Origin } from '../model/origin';
 
 export interface OpenedCheckpoint extends CheckpointDraft {
   readonly tensors: readonly Tensor[];
@@ -49,6 +50,7 @@ interface Opened {
   /** The path of the input that it came from: its own, or that of the archive that holds it. */
   readonly input: string;
   readonly bytes: number;
+  readonly origin?: Origin;
   /** The paths that it asked for, found or not. It is opened again when one comes or goes. */
   readonly references: readonly string[];
 }

@@ -20,6 +20,7 @@ Serving, and watch
 
 report
   --text             Print the verdict and the findings as text
+  --spectra          Add each matrix's spectral norm and stable rank, which reads it again
   --check            Exit with 1 if a finding is an error or a file is refused
 
 diff (exits with 0 when all is the same, 1 when not)
@@ -46,6 +47,7 @@ const OPTIONS = {
   'on-finding': { type: 'string' },
   text: { type: 'boolean' },
   check: { type: 'boolean' },
+  spectra: { type: 'boolean' },
   tolerance: { type: 'string' },
   rename: { type: 'string', multiple: true },
   json: { type: 'boolean' },
@@ -63,7 +65,7 @@ type Options = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>['values
 const COMMANDS = {
   serve: ['port', 'no-open', 'on-finding'],
   watch: ['on-finding'],
-  report: ['text', 'check'],
+  report: ['spectra', 'text', 'check'],
   diff: ['tolerance', 'rename', 'json'],
   export: ['out', 'with-values', 'with-files', 'allow-credentials', 'view'],
 } satisfies Record<string, (keyof Options)[]>;

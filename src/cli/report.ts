@@ -3,10 +3,12 @@ import type { Session } from '../engine/session';
 import type { Snapshot } from '../engine/snapshot';
 import { reportText } from './report-text';
 import { warn } from './terminal';
+import { spectraOf } from '../engine/spectra';
 
 export interface ReportOptions {
   readonly check?: boolean;
   readonly text?: boolean;
+  readonly spectra?: boolean;
 }
 
 /** Why a check fails that has no finding or refused file to show for it. */
@@ -17,10 +19,16 @@ function silentFailure({ catalog, measurements }: Snapshot): string | undefined 
 }
 
 /** Takes a session whose files are open. Gives the exit code. */
-export async function runReport(session: Session, { check, text }: ReportOptions): Promise<number> {
+export async function runReport(
+  session: Session,
+  { check, text, spectra }: ReportOptions,
+): Promise<number> {
   const snapshot = await session.scan();
   const { catalog, diagnosis } = snapshot;
-  process.stdout.write(text ? reportText(snapshot) : `${reportJson(snapshot, diagnosis)}\n`);
+  const measured = spectra && !text ? await spectraOf(snapshot, session.pool) : undefined;
+  process.stdout.write(
+    text ? reportText(snapshot) : `${reportJson(snapshot, diagnosis, measured)}\n`,
+  );
   if (!check) return 0;
   const failure = silentFailure(snapshot);
   if (failure) warn(failure);

@@ -16,6 +16,7 @@ export const JOB_MODULES = {
   opening: () => import('./jobs/opening'),
   scan: () => import('./jobs/scan'),
   heatmap: () => import('./jobs/heatmap'),
+  structure: () => import('./jobs/structure'),
   graph: () => import('./jobs/graph'),
   sharing: () => import('./jobs/sharing'),
 };

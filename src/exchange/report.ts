@@ -12,6 +12,19 @@ import { entriesByVersion } from '../compare/versions';
 import { plainText } from '../model/finding';
 import { resumeOf } from '../graph/analysis/resume';
 import { cardOf } from '../catalog/architecture/card';
+import { stableRankOf, type Spectrum } from '../model/spectrum';
+
+/** By tensor id; null for a matrix that holds NaN or Inf. */
+type Spectra = ReadonlyMap<string, Spectrum | null>;
+
+function spectrumEntry(spectrum: Spectrum | null | undefined): object | undefined {
+  if (spectrum === undefined) return undefined;
+  return {
+    spectralNorm: spectrum?.values[0] ?? null,
+    stableRank: spectrum && stableRankOf(spectrum),
+    spectrumEstimated: spectrum?.isEstimate ?? false,
+  };
+}
 
 function tensorEntry(tensor: Tensor, measurements: Measurements): object {
   const { name, dtype, shape } = tensor;
@@ -42,7 +55,12 @@ function graphEntry({ graph, execution }: Checkpoint): object | null {
   };
 }
 
-function checkpointEntry(checkpoint: Checkpoint, run: Run, measurements: Measurements): object {
+function checkpointEntry(
+  checkpoint: Checkpoint,
+  run: Run,
+  measurements: Measurements,
+  spectra?: Spectra,
+): object {
   const { files, label, gone = false, step, loss, writers, compilation, tensors } = checkpoint;
   return {
     files,
@@ -61,7 +79,10 @@ function checkpointEntry(checkpoint: Checkpoint, run: Run, measurements: Measure
       gradient,
       impact,
     })),
-    tensors: tensors.map((tensor) => tensorEntry(tensor, measurements)),
+    tensors: tensors.map((tensor) => ({
+      ...tensorEntry(tensor, measurements),
+      ...spectrumEntry(spectra?.get(tensor.id)),
+    })),
   };
 }
 
@@ -123,6 +144,7 @@ export function reportJson(
   study: Study,
   { findings, verdict }: Diagnosis,
   more: object = {},
+  spectra?: Spectra,
 ): string {
   const { catalog, measurements } = study;
   const places = new Map(checkpointsOf(catalog).map(({ id }, place) => [id, place]));
@@ -145,7 +167,7 @@ export function reportJson(
       })),
     ),
     checkpoints: catalog.runs.flatMap((run) =>
-      run.checkpoints.map((checkpoint) => checkpointEntry(checkpoint, run, measurements)),
+      run.checkpoints.map((checkpoint) => checkpointEntry(checkpoint, run, measurements, spectra)),
     ),
     deltas: catalog.runs.flatMap((run) =>
       run.checkpoints.slice(1).map(({ id }, start) => {

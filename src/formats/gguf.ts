@@ -1,7 +1,7 @@
 import { Cursor } from '../bytes/cursor';
-import { checkRange } from '../bytes/source';
+import { checkRange, type ByteSource } from '../bytes/source';
 import { textOf } from '../bytes/view';
-import type { Detail } from '../model/detail';
+import { isDetailList, type Detail } from '../model/detail';
 import { bytesFor, DTYPES, isDType, type DType } from '../model/dtypes';
 import { ScopeError, toScopeError } from '../model/errors';
 import { checkLimit } from '../model/limits';
@@ -84,7 +84,7 @@ async function skipTexts(cursor: Cursor, count: number): Promise<void> {
 async function readValue(
   cursor: Cursor,
   typeNumber: number,
-  metadata: { values: number },
+  metadata: { values: number; mostItems: number },
   depth = 0,
 ): Promise<Detail> {
   checkLimit('headerBytes', cursor.position);
@@ -101,7 +101,7 @@ async function readValue(
   const [itemNumber, count] = [cursor.u32(), cursor.u64()];
   const itemType = VALUE_TYPES[itemNumber] ?? 'array';
   checkRange(cursor.source.size, cursor.position, count);
-  const kept = itemType === 'array' ? count : Math.min(count, KEPT_ITEMS);
+  const kept = itemType === 'array' ? count : Math.min(count, metadata.mostItems);
   checkLimit('documentValues', (metadata.values += kept));
   const items: Detail[] = [];
   while (items.length < kept) items.push(await readValue(cursor, itemNumber, metadata, depth + 1));
@@ -125,6 +125,7 @@ async function readEntry(cursor: Cursor): Promise<Entry> {
 
 async function readHeader(
   cursor: Cursor,
+  wholeKey?: string,
 ): Promise<{ details: Map<string, Detail>; entries: Entry[] }> {
   await cursor.fill(24);
   cursor.skip(4);
@@ -139,15 +140,25 @@ async function readHeader(
   const [tensorCount, pairCount] = [cursor.u64(), cursor.u64()];
   checkLimit('tensors', Math.max(tensorCount, pairCount));
   const details = new Map<string, Detail>();
-  const metadata = { values: pairCount };
+  const metadata = { values: pairCount, mostItems: KEPT_ITEMS };
   for (let left = pairCount; left > 0; left--) {
     const key = await readText(cursor);
     await cursor.fill(4);
+    metadata.mostItems = key === wholeKey ? Infinity : KEPT_ITEMS;
     details.set(key, await readValue(cursor, cursor.u32(), metadata));
   }
   const entries: Entry[] = [];
   while (entries.length < tensorCount) entries.push(await readEntry(cursor));
   return { details, entries };
+}
+
+export async function readGgufTokens(source: ByteSource, signal: AbortSignal): Promise<string[]> {
+  const key = 'tokenizer.ggml.tokens';
+  const cursor = new Cursor(source, { signal, progress: () => Promise.resolve() });
+  const tokens = (await readHeader(cursor, key)).details.get(key);
+  return isDetailList(tokens)
+    ? tokens.map((token) => (typeof token === 'string' ? token : ''))
+    : [];
 }
 
 export const open: Opener = async (source, context) => {

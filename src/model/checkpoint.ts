@@ -8,6 +8,7 @@ import type { Origin } from './origin';
 import type { Compilation, RecordedDelta, VersionEntry, Writers } from './records';
 import type { Series, StepUnit } from './series';
 import type { Tensor } from './tensor';
+import type { InputFile } from './origin';
 
 /** Damage seen on opening, which becomes a finding. */
 export interface Problem {
@@ -60,6 +61,8 @@ export interface Checkpoint {
   readonly replicas?: readonly Replica[];
   /** Its files were deleted while the run was watched. Its measurements stay. */
   readonly gone?: boolean;
+  /** A tokenizer's file, or the GGUF file that lists the tokens. */
+  readonly tokenizer?: InputFile;
   readonly graph?: Graph;
   readonly execution?: Execution;
   readonly writers?: Writers;

@@ -16,6 +16,7 @@ export const LIMITS = {
   decompressedBytes: { max: 16_384 * MiB, of: 'decompressed bytes' },
   bombBytes: { max: 1024 * MiB, of: 'bytes decompressed at over 500 to 1' },
   archiveNesting: { max: 4, of: 'archives within one another' },
+  spectrumColumns: { max: 262_144, of: 'columns in a large matrix, for its spectrum' },
   logPoints: { max: 50_000_000, of: 'points in a log' },
   logSeries: { max: 20_000, of: 'curves in a log' },
   summaryBytes: { max: 1024 * MiB, of: 'bytes in a summary' },

@@ -20,6 +20,9 @@ export const hasSpectrum = (tensor: Tensor): boolean =>
 export const stableRankOf = ({ values: [first], norm }: Spectrum): number | null =>
   first ? Math.max(1, (norm / first) ** 2) : null;
 
+/** Squared in float32, a value below this share of the largest is lost in rounding, and given as 0. */
+export const RESOLUTION = 1e-3;
+
 const CLIFF = 5;
 const LEAST_SHARE = 0.9;
 
@@ -31,7 +34,7 @@ export function lowRankOf({ values, norm }: Spectrum): { rank: number; share: nu
   let [found, held] = [undefined as ReturnType<typeof lowRankOf>, 0];
   for (const [at, value] of values.slice(0, -1).entries()) {
     held += (value / norm) ** 2;
-    if (value > CLIFF * values[at + 1]! && held >= LEAST_SHARE)
+    if (value > CLIFF * Math.max(values[at + 1]!, RESOLUTION * values[0]!) && held >= LEAST_SHARE)
       found = { rank: at + 1, share: Math.min(1, held) };
   }
   return found;

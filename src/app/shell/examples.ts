@@ -14,6 +14,7 @@ export interface Example {
 export const EXAMPLES: readonly Example[] = [
   { folder: 'spoiled-run', title: 'A run that spiked, then went NaN', kind: 'torch.save' },
   { folder: 'recording', title: 'A forward pass that crashed', kind: 'PyTorch recording' },
+  { folder: 'model', title: 'A language model and its fine-tune', kind: 'Hugging Face' },
   { folder: 'fine-tune', title: 'What a fine-tune changed', kind: 'safetensors' },
   { folder: 'gguf', title: 'A quantised model', kind: 'GGUF' },
 ];

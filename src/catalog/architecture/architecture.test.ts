@@ -1,17 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { parseJson } from '../../encodings/json';
+import { checkpointOf, MODELS } from '../../../test/support/models';
 import { architectureOf } from './architecture';
-
-const MODELS = JSON.parse(readFileSync('test/fixtures/architectures.json', 'utf8'));
-
-function checkpointOf(shapes, config) {
-  const tensors = Object.entries(shapes).map(([name, shape]) => {
-    return { id: name, name, shape, dtype: 'f32', role: 'weight', values: { kind: 'absent' } };
-  });
-  const stored = parseJson(new TextEncoder().encode(JSON.stringify(config)));
-  return { tensors, details: new Map([['config.json', stored]]) };
-}
 
 const moduleOf = (name) => name.replace(/[._](weight|bias)$/, '');
 

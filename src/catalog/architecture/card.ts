@@ -50,7 +50,9 @@ function quantisedTypes(parameters: readonly Tensor[]): string | null {
 export const cardOf = memoised((checkpoint: Checkpoint): ModelCard | null => {
   const { family, parts, partOf, settings } = architectureOf(checkpoint);
   const tied = tiedIn(checkpoint);
-  const weights = modelTensors(checkpoint.tensors).filter((it) => isTrained(it) && !tied.has(it));
+  const weights = modelTensors(checkpoint.tensors).filter(
+    (it) => (isTrained(it) || partOf.get(it)?.tensors[0] === it) && !tied.has(it),
+  );
   if (weights.length === 0) return null;
   const parameters = sum(weights, sizeOf);
   const shapeOf = (wanted: string): readonly number[] =>

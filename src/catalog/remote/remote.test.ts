@@ -193,7 +193,7 @@ describe('Hugging Face', () => {
     });
     onTestFinished(() => store.close());
     const lfs = { oid: 'ab'.repeat(32) };
-    const names = ['vocab_head.safetensors', 'tokenizer.json', 'vocab.json'];
+    const names = ['vocab_head.safetensors', 'tokenizer_config.json', 'vocab.json'];
     await standIn((request, response) => {
       if (!request.url.startsWith('/huggingface.co/')) {
         seen.push(request.headers.authorization);

@@ -23,7 +23,7 @@ const Page = v.pipe(
 
 /** Each file costs a request to recognise, so what plainly is no checkpoint is left by its name. */
 const CLUTTER =
-  /(^|\/)(\.git\w*|licen[sc]e|(tokenizer|vocab)[^/]*\.(json|bpe))$|\.(md|txt|py|ipynb|jinja|ya?ml|png|jpe?g|gif|webp|svg|mp[34]|wav|pdf|html|parquet|model)$/i;
+  /(^|\/)(\.git\w*|licen[sc]e|(tokenizer(?!\.json)|vocab)[^/]*\.(json|bpe))$|\.(md|txt|py|ipynb|jinja|ya?ml|png|jpe?g|gif|webp|svg|mp[34]|wav|pdf|html|parquet|model)$/i;
 
 async function pageAt(url: string, signal: AbortSignal): Promise<{ text: string; next?: string }> {
   const answer = await request(url, { signal });

@@ -115,7 +115,7 @@ class Writer {
     }
   }
 
-  checkpoint({ tensors, replicas, unread, ...rest }: Checkpoint): object {
+  checkpoint({ tensors, replicas, unread, tokenizer: _tokenizer, ...rest }: Checkpoint): object {
     const { details, graph } = rest;
     const described = fieldsIn(schema.checkpoint, {
       ...rest,

@@ -14,9 +14,13 @@ import { useJob } from '../../state/use-job';
 import { Facts } from '../../kit/panels';
 import { comparedCount } from './metrics';
 import { arrow } from './wording';
+import { namesAt } from '../../../model/axes';
+import { useMeanings } from '../structure/use-meanings';
 
 /** The place of the largest change is sought after the scan, where that reads no more than this. */
 const SOUGHT_BYTES = 32 * 2 ** 20;
+
+const NOTHING = { name: '', shape: [] };
 
 function useLargestAt(difference: Tensor | null): string {
   const isIdle = useSnapshot(({ activity }) => activity === null);
@@ -31,7 +35,8 @@ function useLargestAt(difference: Tensor | null): string {
     difference?.id ?? '',
     isCheap ? { tensor: difference, what: 'largest' } : null,
   );
-  return value ? ` at [${value.index.join(', ')}]` : '';
+  const meanings = useMeanings(difference ?? NOTHING);
+  return value ? ` at [${value.index.join(', ')}] ${namesAt(meanings, value.index)}`.trimEnd() : '';
 }
 
 /** How far the selected tensor moved in the intervals before, where it has a habit. */

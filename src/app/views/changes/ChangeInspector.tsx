@@ -2,7 +2,7 @@ import { useMemo, type ReactNode } from 'react';
 import { changeOf, type Change } from '../../../compare/change';
 import { isRounding } from '../../../compare/summary';
 import { differenceOf } from '../../../model/derived';
-import { shownName } from '../../../model/tensor';
+import { shownName, type Tensor } from '../../../model/tensor';
 import { formatShape } from '../../../model/wording';
 import { AGAINST, useComparison } from '../../state/comparison';
 import { useParam, writeParam } from '../../state/params';
@@ -18,6 +18,11 @@ import { ChangeLists } from './ChangeLists';
 import { TensorHistory } from './TensorHistory';
 import { useMeasuredInterval } from './use-changes';
 import { arrow, intervalName } from './wording';
+import { vocabularyIn } from '../../state/architecture';
+import { MovedTokens } from '../structure/MovedTokens';
+import { Ranking } from '../structure/Ranking';
+import { SpectrumPanel } from '../structure/SpectrumPanel';
+import { expertOf } from '../../../model/axes';
 
 function remarkOn(change: Change): string | undefined {
   const { kind, before, after } = change;
@@ -52,6 +57,20 @@ export default function ChangeInspector(): ReactNode {
   const change = interval && changeOf(before, after, measurements, tolerance);
   const tensor = after ?? before;
   const difference = change?.kind === 'same' ? null : whole;
+  const { grid, track } = comparison;
+  const differences = useMemo(() => {
+    const all = run.checkpoints.map((): Tensor | undefined => undefined);
+    for (const { fromIndex, toIndex } of grid.intervals) {
+      const [from, own] = [track?.before[fromIndex], track?.after[toIndex]];
+      all[toIndex] = (from && own && differenceOf(from, own)) ?? undefined;
+    }
+    return all;
+  }, [run, grid, track]);
+  // An expert that did not move is still ranked among the others.
+  const ranking = whole && (difference || expertOf(whole.name)) && (
+    <Ranking tensor={whole} isChange />
+  );
+  const isOfTokens = difference !== null && after === vocabularyIn(to);
   const isPinned =
     reference.kind === 'baseline' && reference.run.checkpoints[reference.index] === to;
   const pin = (
@@ -85,7 +104,9 @@ export default function ChangeInspector(): ReactNode {
         {!interval && <Hint>{absence}</Hint>}
         {interval && !change && <Hint>Choose a cell to see that difference.</Hint>}
         {remark && <Hint>{remark}</Hint>}
+        <MovedTokens />
       </Section>
+      {isOfTokens && ranking}
       {tensor && !isBesideCompare && (
         <Section title={difference ? 'Difference' : 'Values'} aside={after && open}>
           <TensorPreview tensor={difference ?? tensor} />
@@ -96,6 +117,8 @@ export default function ChangeInspector(): ReactNode {
           <ChangeFacts comparison={comparison} change={change} difference={difference} />
         </Section>
       )}
+      {difference && <SpectrumPanel tensor={difference} isChange throughRun={differences} />}
+      {!isOfTokens && ranking}
       {difference && (
         <Distribution
           tensor={difference}

@@ -1,8 +1,9 @@
-import type { ReactNode } from 'react';
+import { useMemo, type ReactNode } from 'react';
 import { usePalette } from '../../kit/palette';
 import type { Mark, Reading } from './cells';
 import styles from './ChangesView.module.css';
 import { MARKS, rampOf } from './looks';
+import { useSelection } from '../../state/selection';
 
 interface LegendProps {
   readonly reading: Reading;
@@ -28,6 +29,11 @@ export function Legend({
   domain,
 }: LegendProps): ReactNode {
   const palette = usePalette();
+  const { tensors } = useSelection().checkpoint;
+  const hasExperts = useMemo(
+    () => tensors.some(({ name }) => /expert|_exps/.test(name)),
+    [tensors],
+  );
   const marks: Mark[] = [
     'same',
     ...(tolerance > 0 ? (['close'] as const) : []),
@@ -55,6 +61,14 @@ export function Legend({
           {MARKS[mark].word}
         </li>
       ))}
+      {hasExperts && (
+        <li>
+          <span style={{ color: palette.warning }} aria-hidden>
+            ◤
+          </span>
+          an expert stood still
+        </li>
+      )}
     </ul>
   );
 }

@@ -21,7 +21,7 @@ import { usePalette } from '../../kit/palette';
 import { CellCache, cellOf, longestOf, type Cell, type Reading } from './cells';
 import styles from './ChangesView.module.css';
 import { AXIS_HEIGHT, geometryOf, type Geometry } from './geometry';
-import { cellText } from './looks';
+import { cellText, stillText } from './looks';
 import { paintAxis, paintCells, paintLabel, paintRing } from './paint-matrix';
 import { FOLDS, toggled, type Row } from './rows';
 import { Tip } from './Tip';
@@ -161,6 +161,7 @@ export function Matrix({ comparison, rows, columns, reading, domain }: MatrixPro
       group && `The worst in ${group}`,
       intervalName(run, reference, grid.intervals[place.column]!),
       figure + cellText(cell, reading.metric),
+      stillText(cell),
     ];
   }
 

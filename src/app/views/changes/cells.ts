@@ -4,6 +4,7 @@ import { stepsBetween } from '../../../compare/places';
 import { statisticsOf, type Measurements } from '../../../model/measurements';
 import type { Metric } from './metrics';
 import type { Row } from './rows';
+import { stillExpertsAmong } from './still-experts';
 
 export type Mark = ChangeKind | 'nan' | 'inf';
 
@@ -15,6 +16,8 @@ export interface Cell {
   /** Of the tensor that earned the mark, or moved furthest. */
   readonly change: Change;
   readonly isPartial: boolean;
+  /** Experts that stand still beside others that learn, which the largest change would hide. */
+  readonly stillExperts?: number;
 }
 
 const RANKS: Readonly<Record<Mark, number>> = {
@@ -58,6 +61,7 @@ export function cellOf(
   let worst: Cell | null = null;
   let largest: number | null = null;
   let isPartial = false;
+  const changes: Change[] = [];
   for (const { before, after } of tracks) {
     const change = changeOf(
       before[interval.fromIndex],
@@ -66,6 +70,7 @@ export function cellOf(
       tolerance,
     );
     if (!change) continue;
+    if (change.name.includes('exp')) changes.push(change);
     const { kind, delta } = change;
     const size =
       kind === 'changed' || (kind === 'reshaped' && delta?.changedElements)
@@ -77,7 +82,7 @@ export function cellOf(
     const cell = { mark: markOf(change, measurements), value, change, isPartial };
     if (!worst || outranks(cell, worst)) worst = cell;
   }
-  return worst && { ...worst, value: largest, isPartial };
+  return worst && { ...worst, value: largest, isPartial, stillExperts: stillExpertsAmong(changes) };
 }
 
 /** Cells are worked out when first in view, and again only while they wait for a measurement. */

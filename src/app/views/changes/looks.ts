@@ -1,6 +1,6 @@
 import { interpolateYlGnBu, quantize } from 'd3';
 import { KIND_WORDS } from '../../../compare/summary';
-import { formatShape } from '../../../model/wording';
+import { formatShape, plural } from '../../../model/wording';
 import type { Palette } from '../../kit/palette';
 import type { Cell, Mark } from './cells';
 import type { Metric } from './metrics';
@@ -52,6 +52,9 @@ export function coloursOf(
     ink: isDark ? '#ffffff' : '#10141c',
   };
 }
+
+export const stillText = ({ stillExperts }: Cell): string =>
+  stillExperts ? `${plural(stillExperts, 'expert')} still` : '';
 
 /** A cell in words. */
 export function cellText({ mark, value, change: { before, after } }: Cell, metric: Metric): string {

@@ -4,7 +4,7 @@ import { fitText } from '../../kit/canvas';
 import type { Palette } from '../../kit/palette';
 import { outranks, type Cell } from './cells';
 import { AXIS_HEIGHT, columnLeft, INDENT, indentOf, type Geometry } from './geometry';
-import { cellText, coloursOf, MARKS } from './looks';
+import { cellText, coloursOf, MARKS, stillText } from './looks';
 import type { Metric } from './metrics';
 import type { Row } from './rows';
 
@@ -88,6 +88,14 @@ function paintBar(
     left + width + 10,
     top + rowHeight / 2,
   );
+  if (!cell.stillExperts) return;
+  const after = width + 20 + context.measureText(cellText(cell, metric)).width;
+  context.fillStyle = palette.warning;
+  context.fillText(
+    `◤ ${cellWidth - after > 130 ? stillText(cell) : formatCount(cell.stillExperts)}`,
+    left + after,
+    top + rowHeight / 2,
+  );
 }
 
 interface Span {
@@ -119,6 +127,19 @@ function spansOf(scene: Scene, cells: readonly (Cell | null | undefined)[]): Spa
   return spans;
 }
 
+function paintCorner({ context, palette }: Scene, x: number, y: number, width: number): void {
+  context.beginPath();
+  context.moveTo(x, y);
+  context.lineTo(x + width, y);
+  context.lineTo(x, y + 9);
+  context.closePath();
+  context.fillStyle = palette.warning;
+  context.strokeStyle = palette.stage;
+  context.lineWidth = 2;
+  context.stroke();
+  context.fill();
+}
+
 export function paintCells(
   scene: Scene,
   cells: readonly (Cell | null | undefined)[],
@@ -140,6 +161,7 @@ export function paintCells(
       context.roundRect(x + gap, top + 1, end - x - 2 * gap, rowHeight - 2, 3);
       context.fill();
     }
+    if (cell.stillExperts) paintCorner(scene, x + gap, top + 1, Math.min(9, end - x));
     const hasFigure = cell.mark === 'changed' && cell.value !== null && cellWidth >= FIGURE_WIDTH;
     const text = hasFigure ? cellText(cell, metric) : MARKS[cell.mark].glyph;
     if (!text || end - x < GLYPH_WIDTH - 1) continue;

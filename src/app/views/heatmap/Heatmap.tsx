@@ -134,6 +134,7 @@ export function Heatmap({ subjects, flat, quiet = 0, children }: HeatmapProps): 
         <Panes
           ref={panes}
           subjects={subjects}
+          meanings={layout.meanings}
           pictures={shown.pictures}
           dials={dialsOfPanes}
           arrangement={arrangement}

@@ -16,6 +16,7 @@ import styles from './Pane.module.css';
 import type { Picture } from './loading/tile-loader';
 import type { Index } from './cursor/use-cursor';
 import { useGestures, type Handles } from './camera/use-gestures';
+import type { Meanings } from '../../../model/axes';
 
 /** A cell's outline is never smaller than this, so that it can be seen. */
 const MIN_OUTLINE_PIXELS = 9;
@@ -25,6 +26,7 @@ interface PaneProps {
   readonly label: string;
   readonly size: Size;
   readonly margins: Margins;
+  readonly meanings: Meanings;
   readonly frame: Frame;
   readonly picture: Picture;
   readonly colouring: Colouring;
@@ -48,6 +50,7 @@ export function Pane({
   label,
   size,
   margins,
+  meanings,
   frame,
   picture,
   colouring,
@@ -70,7 +73,7 @@ export function Pane({
       const context = beginFrame(canvas.current, size);
       canvas.current?.removeAttribute('data-painting');
       if (!context || picture.quality === 'none') return;
-      const scene = { sheet, frame, picture, colouring, palette };
+      const scene = { sheet, frame, picture, colouring, palette, meanings };
       context.translate(margins.corner[1], margins.corner[0]);
 
       const beside = margins.profile > 0 ? drawProfiles(context, scene, margins.profile) : [];
@@ -92,7 +95,20 @@ export function Pane({
     if (areTilesNew) drawNextFrame();
     else draw();
     return () => cancelAnimationFrame(next);
-  }, [id, size, margins, sheet, frame, picture, colouring, isLocked, palette, easel, onDrawn]);
+  }, [
+    id,
+    size,
+    margins,
+    meanings,
+    sheet,
+    frame,
+    picture,
+    colouring,
+    isLocked,
+    palette,
+    easel,
+    onDrawn,
+  ]);
 
   function outlineOf(index: Index): CSSProperties {
     const middle = pixelAt(

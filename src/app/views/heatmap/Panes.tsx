@@ -16,6 +16,7 @@ import { Tooltip } from './cursor/Tooltip';
 import type { Handles } from './camera/use-gestures';
 import type { Layout } from './controls/use-layout';
 import { shownName } from '../../../model/tensor';
+import type { Meanings } from '../../../model/axes';
 
 const CAPTION_PIXELS = 22;
 const GAP_PIXELS = 10;
@@ -43,6 +44,7 @@ export function arrange(layout: Layout, { width, height }: Size, panes: number):
 interface PanesProps {
   readonly ref: Ref<HTMLDivElement>;
   readonly subjects: readonly Subject[];
+  readonly meanings: Meanings;
   readonly pictures: readonly Picture[];
   readonly dials: readonly Dial[];
   readonly arrangement: Arrangement;
@@ -54,6 +56,7 @@ interface PanesProps {
 export function Panes({
   ref,
   subjects,
+  meanings,
   pictures,
   dials,
   arrangement,
@@ -118,6 +121,7 @@ export function Panes({
                 label={`${title ?? 'Heatmap'} of ${shownName(tensor)}, ${formatShape(tensor.shape)}`}
                 size={size}
                 margins={margins}
+                meanings={meanings}
                 frame={frame}
                 picture={pictures[pane]!}
                 colouring={dials[pane]!.colouring}
@@ -132,6 +136,7 @@ export function Panes({
       {hover && hovered && !failure && (
         <Tooltip
           subjects={subjects}
+          meanings={meanings}
           picture={pictures[hover.pane]!}
           sheet={sheet}
           reduction={dials[0]!.colouring.reduction}
@@ -139,7 +144,12 @@ export function Panes({
           place={placeOf(hover.pane, hover.pixel)}
         />
       )}
-      <CursorCard subjects={subjects} cursor={cursor} corner={isCursorHigh ? 'bottom' : 'top'} />
+      <CursorCard
+        subjects={subjects}
+        meanings={meanings}
+        cursor={cursor}
+        corner={isCursorHigh ? 'bottom' : 'top'}
+      />
     </div>
   );
 }

@@ -13,6 +13,8 @@ import { Distribution } from './Distribution';
 import { Relatives } from './Relatives';
 import { TensorFacts } from './TensorFacts';
 import { trackName } from '../../kit/tensor-names';
+import { Ranking } from '../structure/Ranking';
+import { SpectrumPanel } from '../structure/SpectrumPanel';
 
 export default function TensorInspector(): ReactNode {
   const { tensor, track } = useSelection();
@@ -62,6 +64,8 @@ export default function TensorInspector(): ReactNode {
           showsCasts
         />
       )}
+      <Ranking tensor={tensor} />
+      <SpectrumPanel tensor={tensor} throughRun={track?.tensors ?? []} />
       <TensorHistory />
     </>
   );

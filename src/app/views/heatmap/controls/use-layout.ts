@@ -4,12 +4,15 @@ import { countOf, type Tensor } from '../../../../model/tensor';
 import { useParam } from '../../../state/params';
 import { storedSheetOf } from '../loading/absence';
 import { AXES, LINE, SLICE, useOwned, WRAP } from '../settings';
+import type { Meanings } from '../../../../model/axes';
+import { useMeanings } from '../../structure/use-meanings';
 
 export interface Layout {
   readonly sheet: Sheet;
   readonly isLine: boolean;
   /** Only a stored overview can be drawn, which has one layout. */
   readonly isFixed: boolean;
+  readonly meanings: Meanings;
 }
 
 /** The layout that the user chose. It stays the same object from one checkpoint to the next. */
@@ -29,7 +32,12 @@ export function useLayout(tensors: readonly Tensor[]): Layout {
       slice: slice ?? undefined,
       across,
     });
+  const meanings = useMeanings(tensors.at(-1)!);
   const isFixed = stored !== undefined;
   // oxlint-disable-next-line react/exhaustive-deps -- the key stands for the sheet
-  return useMemo(() => ({ sheet, isLine, isFixed }), [sheet.key, isLine, isFixed]);
+  const kept = useMemo(() => sheet, [sheet.key]);
+  return useMemo(
+    () => ({ sheet: kept, isLine, isFixed, meanings }),
+    [kept, isLine, isFixed, meanings],
+  );
 }

@@ -9,6 +9,7 @@ import { TensorFacts } from '../../tensor/TensorFacts';
 import styles from './Cards.module.css';
 import { Readout, type Subject } from './Readout';
 import type { Cursor } from './use-cursor';
+import { namesAt, type Meanings } from '../../../../model/axes';
 
 /** As NumPy would slice it: `[3, 10:20]`. */
 const boxText = ({ start, shape }: Box): string =>
@@ -16,6 +17,7 @@ const boxText = ({ start, shape }: Box): string =>
 
 interface CardProps {
   readonly subjects: readonly Subject[];
+  readonly meanings: Meanings;
   readonly cursor: Cursor;
   readonly corner: 'top' | 'bottom';
 }
@@ -23,12 +25,16 @@ interface CardProps {
 /** The picked value, or the statistics of the selected rectangle. */
 export function CursorCard({
   subjects,
+  meanings,
   cursor: { index, box, isDragging, set },
   corner,
 }: CardProps): ReactNode {
   const { tensor, title } = subjects.at(-1)!;
   // The statistics are large, and must not cover the last pane, which they describe.
   const isOverFirst = Boolean(box) && subjects.length > 1;
+  const corners = box
+    ? [box.start, box.start.map((from, axis) => from + box.shape[axis]! - 1)]
+    : [index ?? []];
   return (
     <div
       role="status"
@@ -40,6 +46,9 @@ export function CursorCard({
       {index && (
         <>
           <div>
+            <code>
+              {[...new Set(corners.map((at) => namesAt(meanings, at)))].filter(Boolean).join(' … ')}
+            </code>
             {box ? (
               <>
                 <p className={styles.readout}>

@@ -8,6 +8,7 @@ import { SIGN_NAMES } from '../colour/Legend';
 import { Readout, type Subject } from './Readout';
 import type { Picture } from '../loading/tile-loader';
 import type { Index } from './use-cursor';
+import { namesAt, type Meanings } from '../../../../model/axes';
 
 export const REDUCTION_NAMES: Readonly<Record<Reduction, string>> = {
   largest: 'Largest magnitude',
@@ -44,6 +45,7 @@ function pixelText(
 
 interface TooltipProps {
   readonly subjects: readonly Subject[];
+  readonly meanings: Meanings;
   readonly picture: Picture;
   readonly sheet: Sheet;
   readonly reduction: Reduction;
@@ -54,6 +56,7 @@ interface TooltipProps {
 
 export function Tooltip({
   subjects,
+  meanings,
   picture,
   sheet,
   reduction,
@@ -72,6 +75,7 @@ export function Tooltip({
         translate: `${away(left)} ${away(top)}`,
       }}
     >
+      <code>{namesAt(meanings, index)}</code>
       <Readout subjects={subjects} index={index} />
       {pixel && <small>{pixel}</small>}
     </div>

@@ -9,6 +9,7 @@ import {
 import { countOf } from '../../../../model/tensor';
 import { snap, type Scene } from './draw-tiles';
 import { pixelAt, pixelsOf, viewOf } from '../camera/frame';
+import { drawMeanings, meaningAlong, namesAlong, TOKEN_LETTERS } from './draw-meanings';
 
 const AXIS_FONT_PIXELS = 10;
 export const LETTER_PIXELS = 6;
@@ -77,8 +78,11 @@ function ticksOf({ sheet, frame }: Scene, d: Direction, count: number): Tick[] {
 }
 
 /** The most letters in a label beside the rows. */
-export const rowLabelLength = (sheet: Sheet): number =>
-  String(Math.max(sheet.panel[0], sheet.panels) - 1).length;
+export function rowLabelLength(scene: Pick<Scene, 'sheet' | 'meanings'>): number {
+  const { tokens, bands } = meaningAlong(scene, 0) ?? {};
+  const digits = String(Math.max(scene.sheet.panel[0], scene.sheet.panels) - 1).length;
+  return Math.max(digits, tokens ? TOKEN_LETTERS : (bands?.at(-1)!.name.length ?? 0));
+}
 
 export function drawLabel(
   context: CanvasRenderingContext2D,
@@ -140,15 +144,21 @@ function hasRoomForCaptions({
 export function drawAxes(context: CanvasRenderingContext2D, scene: Scene): void {
   const { frame, sheet } = scene;
   if (countOf(sheet.shape) === 1) return;
+  drawMeanings(context, scene);
   if (hasRoomForCaptions(scene)) return drawCaptions(context, scene);
   const { start, end } = pixelsOf(frame);
   const letters = String(Math.max(sheet.panel[1], sheet.across)).length + 1;
   for (const d of [0, 1] as const) {
     const spacing = d === 0 ? 44 : 44 + letters * LETTER_PIXELS;
 
+    const names = namesAlong(scene, d, LETTER_PIXELS);
+    for (const { pixel, text } of names)
+      if (pixel >= 0 && pixel <= frame.room[d]) drawLabel(context, scene, d, pixel, text);
+    if (names.length > 2) continue;
     for (const { at, text } of ticksOf(scene, d, Math.ceil((end[d] - start[d]) / spacing))) {
       const pixel = frame.origin[d] + at * frame.scale[d];
-      if (pixel >= 0 && pixel <= frame.room[d]) drawLabel(context, scene, d, pixel, text);
+      const isFree = names.every((name) => Math.abs(name.pixel - pixel) > spacing / 2);
+      if (isFree && pixel >= 0 && pixel <= frame.room[d]) drawLabel(context, scene, d, pixel, text);
     }
   }
 }

@@ -5,6 +5,7 @@ import { type Colouring } from '../colour/colours';
 import { pixelAt, pixelsOf, type Frame } from '../camera/frame';
 import type { Painted } from './paint';
 import type { Picture } from '../loading/tile-loader';
+import type { Meanings } from '../../../../model/axes';
 
 /** All that one picture is drawn from. The context's origin is the plot's corner. */
 export interface Scene {
@@ -13,6 +14,7 @@ export interface Scene {
   readonly picture: Picture;
   readonly colouring: Colouring;
   readonly palette: Palette;
+  readonly meanings?: Meanings;
 }
 
 type Context = CanvasRenderingContext2D;

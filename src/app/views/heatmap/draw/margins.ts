@@ -16,8 +16,11 @@ const TOP = 20;
 const EDGE = 8;
 const VALUE_LETTERS = 8;
 
-export function marginsOf({ sheet, isLine, isFixed }: Layout, { width, height }: Size): Margins {
-  const left = (isLine ? VALUE_LETTERS : rowLabelLength(sheet)) * LETTER_PIXELS + 10;
+export function marginsOf(
+  { sheet, isLine, isFixed, meanings }: Layout,
+  { width, height }: Size,
+): Margins {
+  const left = (isLine ? VALUE_LETTERS : rowLabelLength({ sheet, meanings })) * LETTER_PIXELS + 10;
   const profile = isVector(sheet) || isFixed ? 0 : Math.min(width, height) < 340 ? 20 : 36;
   const room: Pair = [
     height - TOP - Math.max(EDGE, profile),

@@ -1,0 +1,33 @@
+import { expect, test } from 'vitest';
+import { blobOrigin } from '../bytes/blob';
+import { sourceOf } from '../bytes/sources';
+import { readVocabulary } from './vocabulary';
+
+const read = (path, content) =>
+  readVocabulary(
+    sourceOf(
+      blobOrigin(new Blob([typeof content === 'string' ? content : JSON.stringify(content)])),
+    ),
+    path,
+    new AbortController().signal,
+  );
+
+test('byte-level tokens are decoded, and added ones take their own ids', async () => {
+  const vocab = { Ġthe: 1, constructor: 0, 'ĠcafÃ©': 2, Ċ: 3, Ã: 4 };
+  const added_tokens = [{ id: 6, content: '<|end|>' }];
+  expect(await read('tokenizer.json', { model: { vocab }, added_tokens })).toEqual([
+    'constructor',
+    '␣the',
+    '␣café',
+    '\\n',
+    '<0xc3>',
+    undefined,
+    '<|end|>',
+  ]);
+});
+
+test('Unigram pieces, a plain map and a list of lines are read too', async () => {
+  expect(await read('tokenizer.json', { model: { vocab: [['▁é', -1]] } })).toEqual(['␣é']);
+  expect(await read('vocab.json', { b: 1, a: 0 })).toEqual(['a', 'b']);
+  expect(await read('vocab.txt', '\ufeff[PAD]\r\n##ing\r\n')).toEqual(['[PAD]', '##ing']);
+});
