@@ -27,7 +27,7 @@ export async function runReport(
   const { catalog, diagnosis } = snapshot;
   const measured = spectra && !text ? await spectraOf(snapshot, session.pool) : undefined;
   process.stdout.write(
-    text ? reportText(snapshot) : `${reportJson(snapshot, diagnosis, measured)}\n`,
+    text ? reportText(snapshot) : `${reportJson(snapshot, diagnosis, { spectra: measured })}\n`,
   );
   if (!check) return 0;
   const failure = silentFailure(snapshot);

@@ -143,8 +143,7 @@ function layOut(value: unknown, indent: string): string {
 export function reportJson(
   study: Study,
   { findings, verdict }: Diagnosis,
-  more: object = {},
-  spectra?: Spectra,
+  { spectra, ...more }: { readonly spectra?: Spectra; readonly [field: string]: unknown } = {},
 ): string {
   const { catalog, measurements } = study;
   const places = new Map(checkpointsOf(catalog).map(({ id }, place) => [id, place]));

@@ -12,13 +12,13 @@ import { boundedCache } from '../heatmap/loading/caches';
 const LEADING = 17;
 
 const READERS = {
-  squares: (tensor: Tensor, options: RunOptions<never>) =>
+  squares: (tensor: Tensor, options: RunOptions<unknown>) =>
     backend.pool.run('structure.squares', tensor, options),
-  spectrum: (tensor: Tensor, options: RunOptions<never>) =>
+  spectrum: (tensor: Tensor, options: RunOptions<unknown>) =>
     backend.pool.run('structure.spectrum', { tensor, count: LEADING }, options),
-  longSpectrum: (tensor: Tensor, options: RunOptions<never>) =>
+  longSpectrum: (tensor: Tensor, options: RunOptions<unknown>) =>
     backend.pool.run('structure.spectrum', { tensor, count: 4 * LEADING - 3 }, options),
-  spectralNorm: (tensor: Tensor, options: RunOptions<never>) =>
+  spectralNorm: (tensor: Tensor, options: RunOptions<unknown>) =>
     backend.pool.run('structure.spectrum', { tensor, count: 1 }, options),
 };
 
