@@ -21,18 +21,18 @@ test.each([
   [
     'run-spike-then-nan',
     'error',
-    /step 290.*last finite checkpoint is step 261, and the last before the jump is step 116/,
+    /between step 116 and step 145.*Go back to step 116 \(epoch_4\).*NaN first appears at step 290/,
   ],
   ['run-healthy', 'healthy', /looks healthy/],
   ['run-trainer-gpt2', 'warning', /frozen.*transformer\.wte\.weight/],
-  ['odd-trainer-nan-loss', 'error', /last finite checkpoint is step 6.*log since step 10/],
+  ['odd-trainer-nan-loss', 'error', /Go back to step 6.*NaN from step 10 on/],
   ['run-base-vs-finetuned', 'note', /3 of 6 tensors changed.*1 added, 1 removed, 1 reshaped/],
   ['run-f32-vs-bf16', 'note', /only by rounding f32 to bf16/],
   ['odd-pair-stacked-prefixes', 'note', /paired through “_orig_mod\.” and “module\.”/],
   ['safetensors-cnn', 'healthy', /^Nothing .* is cut off or missing.*No checksum was verified/],
   ['torch-lightning', 'healthy', /^Nothing .* is cut off or missing/],
   ['safetensors-truncated', 'error', /cut short.*3 of its 6/],
-  ['odd-safetensors-unknown-dtype', 'warning', /2 of 7 tensors could not be checked/],
+  ['odd-safetensors-unknown-dtype', 'note', /2 of 7 tensors could not be checked/],
   ['rust-exec-all-zero', 'error', /docs\/rust\.md/],
   ['odd-lora-untrained', 'warning', /changes nothing/],
 ])('the verdict on %s', async (name, severity, words) => {
@@ -45,22 +45,27 @@ test('a spoiled run has one group for each cause, marks, and lands on its jump',
   const { diagnosis, catalog } = await scanCase('run-spike-then-nan');
   const { checkpoints } = catalog.runs[0];
   expect(diagnosis.groups.map(({ findings }) => findings[0].kind)).toEqual([
+    'diverged',
     'non-finite',
     'non-finite-loss',
     'jump',
+    'dead-units',
   ]);
-  expect(structuredClone(diagnosis.findings)[0].message).toMatch(/holds 1,536 NaN at step 290/);
+  expect(structuredClone(diagnosis.findings)[1].message).toMatch(/holds 1,536 NaN at step 290/);
   const marks = Object.fromEntries(
     checkpoints.map(({ id, step }) => [step, diagnosis.marks.get(id)?.text]),
   );
   expect(marks).toMatchObject({
     87: undefined,
-    116: 'last before jump',
-    145: 'jump',
+    116: 'last good',
+    145: 'diverged',
     261: 'last finite',
     290: 'NaN',
   });
-  expect(diagnosis.verdict.target).toMatchObject({ checkpoint: checkpoints[4].id, tab: 'changes' });
+  expect(diagnosis.verdict.target).toMatchObject({
+    checkpoint: checkpoints[4].id,
+    evidence: 'change',
+  });
 });
 
 describe('a jump', () => {
@@ -105,7 +110,7 @@ test('a mask that later holds NaN is one error, found where it first held Inf', 
     runOf([1, 2, 3], (step) => ({ mask: [step < 3 ? 0 : NaN, -Infinity] })),
   );
   expect(reportOf(snapshot).findings).toMatchObject([{ severity: 'error', checkpoint: 0 }]);
-  expect(textOf(snapshot)).toMatch(/NaN first appears at step 3.*last finite checkpoint is step 2/);
+  expect(textOf(snapshot)).toMatch(/NaN first appears at step 3.*Go back to step 2/);
 });
 
 test('optimizer state that goes first is named as that', async () => {
@@ -114,7 +119,7 @@ test('optimizer state that goes first is named as that', async () => {
     'w.exp_avg_sq': step < 60 ? steady(step) : [Infinity, 1, 1, 1],
   });
   expect(textOf(await scanFiles(runOf(STEPS, weightsAt)))).toMatch(
-    /Inf first appears at step 60.*optimizer state; the weights follow at step 70.*last finite checkpoint is step 50/,
+    /Inf first appears at step 60.*optimizer state; the weights follow at step 70.*Go back to step 50/,
   );
 });
 
@@ -124,7 +129,7 @@ test('two runs are told apart, with the step at which they part', async () => {
     ...runOf(STEPS, (step) => ({ a: steady(step), b: steady(step) }), 'good'),
   });
   expect(textOf(snapshot)).toMatch(
-    /^failed: b moved.*parts from good at step 60, most in b\. At step 50 .* agree\. good: This run looks healthy/,
+    /^failed: b moved.*parts from good at step 60, .*most in b\. At step 50 .* identical\..* good: This run looks healthy/,
   );
   expect(reportOf(snapshot).deltas.map(({ from }) => from)).not.toContain(STEPS.length - 1);
 });
@@ -162,7 +167,7 @@ describe('health is not claimed', () => {
       runOf(STEPS, (step) => ({ w: step < 60 ? steady(step) : [NaN, 1, 1, 1] })),
     );
     expect(textOf(diagnoseWith(snapshot, ({ step }) => step % 40 === 0, false))).toMatch(
-      /NaN is found at step 80.*known to be finite is step 40/,
+      /NaN is found at step 80.*Go back to step 70, though not all of it was read/,
     );
   });
 
@@ -175,7 +180,7 @@ describe('health is not claimed', () => {
       statistics.delete(tensors[1].id);
     const measurements = { ...snapshot.measurements, statistics };
     expect(textOf({ diagnosis: diagnose({ ...snapshot, measurements, complete: false }) })).toMatch(
-      /NaN is found at step 3, in a .*probably step 2/,
+      /NaN is found at step 3, in a .*step 2, though not all of it was read/,
     );
   });
 
@@ -183,7 +188,7 @@ describe('health is not claimed', () => {
     const snapshot = await scanFiles({ ...healthy, 'run/step_90.safetensors': new Uint8Array() });
     expect(snapshot.diagnosis.verdict.severity).toBe('warning');
     expect(textOf(snapshot)).toMatch(
-      /^1 file could not be opened: .* The last whole checkpoint is step 80\. The checkpoints that opened look healthy/,
+      /^1 file could not be opened: .* in the checkpoints that opened.* The last whole checkpoint is step 80\./,
     );
   });
 
@@ -220,7 +225,7 @@ test('an adapter that starts at zero and then trains is only noted', async () =>
     'note frozen q.weight',
     'note untrained-adapter q.lora_B.weight',
   ]);
-  expect(snapshot.diagnosis.verdict.severity).toBe('healthy');
+  expect(textOf(snapshot)).not.toMatch(/adapter|frozen/);
 });
 
 test('a recorded delta is held against the measured one', async () => {
@@ -231,6 +236,7 @@ test('a recorded delta is held against the measured one', async () => {
   });
   expect(reportOf(snapshot).findings).toMatchObject([
     { kind: 'delta-mismatch', checkpoint: 1, tensor: 'b' },
+    { kind: 'changed', severity: 'note' },
   ]);
 });
 

@@ -64,12 +64,13 @@ function origin({ harm, index }: FactOf<'non-finite-origin' | 'nan-origin'>): Ru
 }
 
 function jump(
-  { index, weights, harm, rateFactor = 1, move }: FactOf<'jump'>,
+  { kind, index, weights, harm, rateFactor = 1, move }: FactOf<'jump' | 'spike'>,
   all: readonly Fact[],
 ): Ruling {
   if (weights.length === 0 || index > ruinOf(all)) return QUIET;
   if (ofKind(all, 'copy').some((copy) => copy.index === index)) return QUIET;
-  if (index === ruinOf(all) || isReset(all, index)) return { severity: 'warning', isQuiet: true };
+  if (index === ruinOf(all) || isReset(all, index))
+    return kind === 'jump' ? { severity: 'warning', isQuiet: true } : QUIET;
   if (harm === 'recovered') return NOTE;
   const isExplained = rateFactor >= Math.sqrt(JUMP_FACTOR);
   if (harm === 'improved' || (isExplained && (harm === 'none' || (harm === 'unknown' && move < 2))))
@@ -151,6 +152,7 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
     return isOngoing ? warningFrom(index) : undefined;
   },
   jump,
+  spike: jump,
   frozen: ({ cause }, all) =>
     cause === 'unexplained' && ofKind(all, 'lost-updates').length === 0 ? warningFrom() : QUIET,
   'untrained-adapter': ({ trainsLater }) => (trainsLater ? QUIET : warningFrom()),

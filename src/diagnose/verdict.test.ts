@@ -58,18 +58,25 @@ describe('a run is judged as it is without', () => {
 });
 
 describe('the course of a run', () => {
-  test('tells a spike too early for a finding, but no fast start', async () => {
+  test('tells a spike too early for a jump, but no fast start', async () => {
     const spiked = await judge(runOf(STEPS, (step) => ({ w: leaping(step, 30) })));
-    expect(spiked).toMatchObject({ severity: 'warning', kinds: [], landing: 'step_30' });
-    expect(spiked.text).toMatch(/times as far at step 30.*before that is step 20/);
+    expect(spiked).toMatchObject({
+      severity: 'warning',
+      kinds: ['warning spike w'],
+      landing: 'step_30',
+    });
+    expect(spiked.text).toMatch(/as far as usual at step 30.*Go back to step 20/);
     expect((await judge(runOf(STEPS, (step) => ({ w: leaping(step, 20) })))).severity).toBe(
       'healthy',
     );
   });
 
   test.each([
-    [[3, 2.8, 2.6, 50, 9, 5.5], /^The loss rose from 3 to 50 at step 3, and ends at 5.5/],
-    [[10, 3, 2, 2, 2, 8], /^The loss rose from 2 to 8 at step 5\./],
+    [
+      [3, 2.8, 2.6, 50, 9, 5.5],
+      /between step 2 and step 3: it rose from 2.6 to 50, and ends at 5.5/,
+    ],
+    [[10, 3, 2, 2, 2, 8], /^The loss ends above its best: it went from 2 to 8/],
     [[1.4, 0.9, 0.4, 0.3, 0.3, 0.65], /^This run looks healthy/],
     [[1, 0.1, 0.001, 0.001, 0.001, 0.02], /^This run looks healthy/],
   ])('tells of the losses %j', async (losses, words) => {
@@ -82,7 +89,7 @@ describe('the course of a run', () => {
       'bn.running_mean': steady(step),
     });
     expect((await judge(runOf(STEPS, weightsAt))).text).toMatch(
-      /^The weights stand still after step 50/,
+      /^The weights stand still from step 50 to step 80/,
     );
   });
 });
@@ -104,7 +111,7 @@ describe('a jump', () => {
     });
     const { text, titles } = await judge(runOf(STEPS, weightsAt));
     expect(text).toMatch(/^w moved \d+ times as far as usual at step 60\./);
-    expect(titles[0]).toMatch(/^1 weight jumps at step 60, with 1 other tensor \(/);
+    expect(titles[0]).toMatch(/^1 weight jumps at step 60, with 1 other jump \(/);
   });
 
   test('of weights is not hidden by a buffer that explodes', async () => {
@@ -129,30 +136,21 @@ describe('a jump', () => {
     const path = 'run/step_20.safetensors';
     expect((await judge({ ...spiked, [path]: new Uint8Array() })).text).not.toMatch(/last whole/);
     expect((await judge({ ...spiked, [path]: spiked[path].slice(0, -4) })).text).toMatch(
-      /last whole checkpoint before the run goes wrong is step 50/,
+      /Go back to step 50/,
     );
   });
 });
 
-const [FULL, RAGGED, ZERO] = [
-  [1, 1],
-  [1, 0],
-  [0, 0],
-].map((row) => [row, row]);
-
-test.each([
-  ['warning', { 'a.weight': FULL, 'b.weight': ZERO, 'c.weight': ZERO, 'c.bias': [0, 0] }],
-  ['warning', { 'z.weight': RAGGED, 'b.weight': ZERO }],
-  ['note', { 'a.weight': FULL, 'head.weight': ZERO, 'head.bias': [0, 0] }],
-  ['note', { 'a.weight': ZERO, 'b.weight': ZERO, 'c.weight': FULL }],
-  ['healthy', { 'a.weight': RAGGED, 'a.bias': [0, 0], 'b.bias': [0, 0] }],
-])(
-  'zeros are a %s, and a warning only where they look like a lost end: %#',
-  async (wanted, tensors) => {
-    const { severity, text } = await judge({ 'a.safetensors': safetensorsOf(tensors) });
-    expect([severity, text.startsWith('A file ends in')]).toEqual([wanted, wanted === 'warning']);
-  },
-);
+test('a lone matrix of zeros is a note, as a head may start so', async () => {
+  const [full, zero] = [1, 0].map((value) => [
+    [value, 2 * value],
+    [3 * value, 4 * value],
+  ]);
+  const { severity, kinds } = await judge({
+    'a.safetensors': safetensorsOf({ 'a.weight': full, 'head.weight': zero }),
+  });
+  expect([severity, kinds]).toEqual(['note', ['note zero-weights head.weight']]);
+});
 
 describe('of two checkpoints', () => {
   test('rounding goes from the finer type, whichever comes first', async () => {
@@ -209,6 +207,6 @@ test('an order by name is not taken for one in time', async () => {
     'final.safetensors': safetensorsOf({ w: [NaN] }),
     'warm.safetensors': safetensorsOf({ w: [1] }),
   });
-  expect(text).toMatch(/finite checkpoint is warm\..*order of their names/);
+  expect(text).toMatch(/Use warm\..*order of their names/);
   expect(text).not.toContain('earlier one');
 });

@@ -37,6 +37,7 @@ export const FINDING_KINDS = [
   'dead-units',
   'unreadable',
   'changed',
+  'spike',
   'copy',
   'parting',
   'flat-loss',

@@ -33,8 +33,8 @@ export interface DeadUnits {
   readonly rate?: RateRise;
 }
 
-/** A layer of fewer units is a head, of which one class may simply not occur. */
-const LEAST_UNITS = 4;
+/** In a smaller layer, half may be dead from their initialisation by mere chance. */
+const LEAST = { units: 8, tokens: 8, experts: 4 };
 /** Below this share, as in any net of ReLUs, dead units are not worth a note. */
 const NOTED_SHARE = 1 / 8;
 /** Momentum still carries an expert that gets nothing, by far less than this share of the others' turn. */
@@ -83,7 +83,7 @@ function layerOf(
   deadIn: (index: number) => number,
 ): DeadLayer | [] {
   const dead = Math.min(...intervals.slice(-2).map(({ index }) => deadIn(index)));
-  if (of < LEAST_UNITS || dead < NOTED_SHARE * of) return [];
+  if (of < LEAST[units] || dead < NOTED_SHARE * of) return [];
   const bar = Math.min(dead, of * (units === 'experts' ? 1 / 4 : 1 / 2));
   return {
     tensor,

@@ -27,8 +27,9 @@ export interface TensorJump extends Jump {
 }
 
 /** Jumps in intervals that follow one another are one event: the later ones echo the first. */
-export interface Jumps {
-  readonly kind: 'jump';
+export interface Jumps<Kind extends 'jump' | 'spike'> {
+  /** A `spike` comes too early in the run to be held against a habit. */
+  readonly kind: Kind;
   readonly index: number;
   /** The weights that jump suddenly at `index`, the furthest first. None in an event that healthy runs have. */
   readonly weights: readonly TensorJump[];
@@ -93,7 +94,7 @@ function rateFactorAt(subject: Subject, index: number): number | undefined {
   return rateIn(subject, index)! / level || undefined;
 }
 
-export const jump: Detector<Jumps> = function* (subject) {
+export const jump: Detector<Jumps<'jump'> | Jumps<'spike'>> = function* (subject) {
   const { run, history } = subject;
   const weights = new Set(weightsOf(subject));
   const values = sum(weights, ({ count }) => count);
@@ -136,8 +137,9 @@ export const jump: Detector<Jumps> = function* (subject) {
       quiet = quiet.concat(own, others);
       continue;
     }
+    const isAgainstHabit = leading.some((member) => member.jumps.some((it) => it.index === index));
     const fact = {
-      kind: 'jump',
+      kind: isAgainstHabit ? 'jump' : 'spike',
       index,
       harm: harmAt(subject, index),
       rateFactor: rateFactorAt(subject, index),

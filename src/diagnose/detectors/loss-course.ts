@@ -2,13 +2,14 @@ import { median } from 'd3';
 import type { Series } from '../../model/series';
 import type { Detector, Subject } from '../detector';
 import { lossOf } from '../signals/curves';
-import { isDense } from '../signals/excursion';
+import { excursionOf, isDense } from '../signals/excursion';
 
-/** Short of diverging, the loss ends no lower than it began. */
+/** The loss ends no lower than it began, or well above its best, and too little shows that it diverged. */
 export interface FlatLoss {
   readonly kind: 'flat-loss';
   readonly index: number;
   readonly log?: Series;
+  readonly hasRisen: boolean;
   readonly from: number;
   readonly to: number;
 }
@@ -23,6 +24,13 @@ export function lossEndsOf(subject: Subject): { from: number; to: number } | und
 
 export const flatLoss: Detector<FlatLoss> = function* (subject) {
   const [loss, ends] = [lossOf(subject), lossEndsOf(subject)];
-  if (loss?.mustFall && ends && ends.to >= ends.from)
-    yield { kind: 'flat-loss', index: subject.run.checkpoints.length - 1, log: loss.log, ...ends };
+  if (!loss?.mustFall || !ends) return;
+  const found = {
+    kind: 'flat-loss',
+    index: subject.run.checkpoints.length - 1,
+    log: loss.log,
+  } as const;
+  const rise = excursionOf(Array.from(loss.values).filter(Number.isFinite));
+  if (rise) yield { ...found, hasRisen: true, from: rise.base, to: rise.end };
+  else if (ends.to >= ends.from) yield { ...found, hasRisen: false, ...ends };
 };

@@ -1,4 +1,5 @@
-import { group } from 'd3';
+import { greatest, group } from 'd3';
+import { timesUsual, type Jump } from '../../compare/jumps';
 import { healthOf } from '../../graph/analysis/health';
 import { classOf, isParameter, lastPartOf } from '../../model/classes';
 import { nonFiniteCount, type Statistics } from '../../model/measurements';
@@ -27,6 +28,8 @@ export interface NonFinite {
   readonly among: 'tensors' | 'losses' | 'metrics' | 'excused';
   /** The earliest first; of those that go together, weights before the rest, and the most spoiled. */
   readonly spoiled: readonly Spoiled[];
+  /** The furthest jump in the layer that goes first, in that interval or the one before. */
+  readonly lastJump?: Jump & { readonly tensor: Tensor };
 }
 
 function excuseAt(
@@ -88,6 +91,17 @@ const inOrderOfTelling = (a: Spoiled, b: Spoiled): number =>
   Number(b.tensor.role === 'weight') - Number(a.tensor.role === 'weight') ||
   b.share - a.share;
 
+function lastJumpOf(subject: Subject, { tensor, index }: Spoiled): NonFinite['lastJump'] {
+  const layer = tensor.name.slice(0, tensor.name.lastIndexOf('.') + 1);
+  const jumps = membersOf(subject)
+    .filter((member) => layer !== '' && member.tensor.name.startsWith(layer))
+    .flatMap(({ jumps, tensor }) => jumps.map((jump) => ({ ...jump, tensor })));
+  return greatest(
+    jumps.filter((jump) => jump.index === index || jump.index === index - 1),
+    timesUsual,
+  );
+}
+
 export const nonFinite: Detector<NonFinite> = (subject) => {
   const all = membersOf(subject).flatMap((member) =>
     member.firstNonFinite < Infinity ? spoiledOf(subject, member) : [],
@@ -97,5 +111,6 @@ export const nonFinite: Detector<NonFinite> = (subject) => {
     index: spoiled[0]!.index,
     among,
     spoiled,
+    lastJump: lastJumpOf(subject, spoiled[0]!),
   }));
 };

@@ -51,6 +51,7 @@ const WORDINGS: {
   'dead-units': deadUnits,
   growth,
   jump,
+  spike: jump,
   frozen,
   'untrained-adapter': untrainedAdapter,
   'delta-mismatch': deltaMismatch,

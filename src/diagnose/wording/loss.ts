@@ -112,9 +112,9 @@ export const nonFiniteLoss: Wording<'non-finite-loss'> = (
   };
 };
 
-export const flatLoss: Wording<'flat-loss'> = ({ log, from, to }, { run }) => ({
+export const flatLoss: Wording<'flat-loss'> = ({ log, hasRisen, from, to }, { run }) => ({
   lines: [
-    say`${strong('The loss has not fallen')}: it went from ${short(from)} to ${short(to)}, which may be noise.`,
+    say`${strong(hasRisen ? 'The loss ends above its best' : 'The loss has not fallen')}: it went from ${short(from)} to ${short(to)}, which may be noise.`,
   ],
   target: pointOn(run, undefined, log),
 });

@@ -16,7 +16,7 @@ const HARMS: Readonly<Record<Harm, string>> = {
   lasting: ' The loss rose with it.',
 };
 
-export const jump: Wording<'jump'> = (
+export const jump: Wording<'jump' | 'spike'> = (
   { index, weights, others, harm, rateFactor = 1 },
   { run },
 ) => {

@@ -1,12 +1,19 @@
 // The story of a NaN: where it appears, and in what.
+import { timesUsual } from '../../compare/jumps';
 import { classOf } from '../../model/classes';
 import { plainText, type Sentence } from '../../model/finding';
 import { nodeLabel } from '../../model/graph';
 import { nonFiniteCount, type Statistics } from '../../model/measurements';
 import { countOf, shownName } from '../../model/tensor';
-import { describeNonFinite, formatCount, formatShare, plural } from '../../model/wording';
+import {
+  describeNonFinite,
+  formatCount,
+  formatRatio,
+  formatShare,
+  plural,
+} from '../../model/wording';
 import type { Subject } from '../detector';
-import type { Spoiled } from '../detectors/non-finite';
+import type { NonFinite, Spoiled } from '../detectors/non-finite';
 import { membersOf } from '../signals/intervals';
 import { atPlace, changeAt, listOf, say, strong, tensorLink, valuesAt } from './sentences';
 import type { Item, Wording, Words } from './words';
@@ -117,7 +124,13 @@ function marksOf({ run, history }: Subject, spoiled: readonly Spoiled[]): Words[
   });
 }
 
-function outbreak(subject: Subject, spoiled: readonly Spoiled[]): Words {
+function jumpSentence({ run }: Subject, jump: NonFinite['lastJump']): Sentence {
+  if (!jump) return [];
+  const link = tensorLink(jump.tensor, changeAt(run, jump.index));
+  return say` In that layer, ${link} moved ${formatRatio(timesUsual(jump))} times as far as usual${atPlace(run, jump.index)}.`;
+}
+
+function outbreak(subject: Subject, { spoiled, lastJump }: NonFinite): Words {
   const { run, history } = subject;
   const { index, tensor } = spoiled[0]!;
   const first = spoiled.filter((it) => it.index === index);
@@ -132,14 +145,14 @@ function outbreak(subject: Subject, spoiled: readonly Spoiled[]): Words {
   return {
     title: `${wordFor(spoiled)} in ${plural(spoiled.length, 'tensor')}${isSeries ? `, first${plainText(atPlace(run, index))}` : ''}`,
     lines: [
-      say`${strong(headline)}${isSeries ? ',' : ''} ${whoSentence(subject, first)}${sequelSentence(subject, spoiled, first)}`,
+      say`${strong(headline)}${isSeries ? ',' : ''} ${whoSentence(subject, first)}${sequelSentence(subject, spoiled, first)}${jumpSentence(subject, lastJump)}`,
     ],
     target,
     marks: marksOf(subject, spoiled),
   };
 }
 
-function inMetrics({ run, history }: Subject, spoiled: readonly Spoiled[]): Words {
+function inMetrics({ run, history }: Subject, { spoiled }: NonFinite): Words {
   const { index, tensor } = spoiled[0]!;
   const isAllRead = run.checkpoints.every((_, at) => history.isRead(at));
   const links = listOf(spoiled, (it) => tensorLink(it.tensor, valuesAt(run, it.index)));
@@ -154,10 +167,11 @@ function inMetrics({ run, history }: Subject, spoiled: readonly Spoiled[]): Word
   };
 }
 
-export const nonFinite: Wording<'non-finite'> = ({ among, spoiled }, subject) => {
+export const nonFinite: Wording<'non-finite'> = (fact, subject) => {
+  const { among, spoiled } = fact;
   const items = spoiled.map((it) => itemOf(subject, it));
   if (among !== 'excused')
-    return { ...(among === 'tensors' ? outbreak : inMetrics)(subject, spoiled), items };
+    return { ...(among === 'tensors' ? outbreak : inMetrics)(subject, fact), items };
   const word = wordFor(spoiled) === 'Inf' ? 'Inf' : 'NaN or Inf';
   return {
     title: `${plural(spoiled.length, 'tensor holds', 'tensors hold')} harmless ${word}`,

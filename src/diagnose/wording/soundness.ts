@@ -40,9 +40,11 @@ function ofRun(subject: Subject, finite: string, verified: Sentence): Omit<Sound
   }
   const course = ends
     ? ` The loss went from ${formatValue(ends.from, 3)} to ${formatValue(ends.to, 3)}.`
-    : ' No loss is stored or logged, so whether it learns was not checked.';
+    : ' No loss is stored or logged.';
   let opening = strong(
-    lossOf(subject)?.mustFall ? 'This run looks healthy.' : 'The weights of this run look healthy.',
+    lossOf(subject)?.mustFall
+      ? 'This run looks healthy.'
+      : 'This run looks healthy, as far as its weights tell.',
   );
   if (study.catalog.errors.length > 0)
     opening = say`Nothing was found in the checkpoints that opened.`;

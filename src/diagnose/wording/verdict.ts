@@ -1,4 +1,5 @@
 // Puts ranked facts together as findings, marks and a verdict.
+import { least } from 'd3';
 import { placeName } from '../../compare/places';
 import type { Run } from '../../model/checkpoint';
 import {
@@ -111,12 +112,16 @@ function verdictOf(
   const { lines, remedy = '', target } = main.words;
   const said = new Set(lines.map(plainText));
   const isNew = ({ words }: Told): boolean => said.size < said.add(plainText(words.lines[0]!)).size;
-  const [partings, asides] = [true, false].map((wanted) =>
-    others.filter((it) => (it.fact.kind === 'parting') === wanted),
-  );
-  const news = [...asides!.filter(isNew).slice(0, ASIDES), ...partings!].map(
-    ({ words }) => words.lines[0]!,
-  );
+  const firstLines = (some: readonly Told[]): Sentence[] =>
+    some.map(({ words }) => words.lines[0]!);
+  const asides = others.filter((it) => it.fact.kind !== 'parting' && isNew(it));
+  // The advice follows the trouble that it reaches back past.
+  const earliest = least([main, ...asides], ({ onset }) => onset ?? Infinity)!;
+  const causes = firstLines(earliest === main ? [] : [earliest]);
+  const news = firstLines([
+    ...asides.filter((it) => it !== earliest).slice(0, ASIDES - causes.length),
+    ...others.filter(({ fact }) => fact.kind === 'parting'),
+  ]);
   if (main.fact.kind === 'parting')
     return {
       ...base,
@@ -128,7 +133,13 @@ function verdictOf(
   return {
     ...base,
     severity: main.severity,
-    lines: [...lines, joined(advice, say`${remedy}`), ...news, hasError ? [] : soundness.aside],
+    lines: [
+      ...lines,
+      ...causes,
+      joined(advice, say`${remedy}`),
+      ...news,
+      hasError ? [] : soundness.aside,
+    ],
     target: target ?? soundness.target,
   };
 }

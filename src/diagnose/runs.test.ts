@@ -1,0 +1,149 @@
+// What the verdict says of real runs with a known bug. Their findings are checked with the fixtures.
+import { expect, test } from 'vitest';
+import { inputOf } from '../../test/support/fixtures';
+import { drifted, runOf, safetensorsOf } from '../../test/support/runs';
+import { inputFile, reportOf, scanCase, scanInputs } from '../../test/support/session';
+import { filesAt } from '../cli/files';
+
+const verdictOf = (snapshot) => {
+  const { verdict, findings, series } = reportOf(snapshot);
+  return { ...verdict, text: verdict.lines.join(' '), findings, series };
+};
+const judge = async (files) =>
+  verdictOf(await scanInputs(Object.entries(files).map(([path, bytes]) => inputFile(path, bytes))));
+async function judgePart(name, keeps) {
+  const files = await filesAt([inputOf(name)]);
+  return verdictOf(await scanInputs(files.filter(({ path }) => keeps(path))));
+}
+
+test.each([
+  [
+    'fault-rate-too-high-loss-in-log',
+    /left its course between steps.*learning rate had risen.*Go back to step 1[26]0/,
+  ],
+  ['fault-lightning-collapse', /between steps 109 and 114.*Go back to step 110/],
+  ['fault-trainer-diverged-none-left', /between steps 130 and 135.*No checkpoint here is sound/],
+  ['fault-trainer-nan-logged-as-zero', /NaN from step 45 on.*exactly 0.*Go back to step 40/],
+  ['fault-scaler-skips', /stand still from step 200 to step 400.*loss scale has collapsed/],
+  ['fault-stale-snapshot', /stand still from epoch 1 to epoch 8.*optimizer went on/],
+  ['fault-left-in-eval', /statistics stand still after epoch 3.*model\.train\(\)/],
+  ['fault-optimizer-lost-epochs', /optimizer started again between epoch 5 and epoch 6/],
+  ['fault-weights-not-loaded', /weights were reset at epoch 5.*Go back to epoch 4/],
+  ['fault-router-collapse', /of the 8 experts of model\/experts.*router/],
+  ['fault-pure-bf16', /lost to rounding in bf16/],
+  ['healthy-decay-to-zero', /learning rate is zero/],
+])('the verdict on %s names the cause', async (name, words) => {
+  expect(verdictOf(await scanCase(name)).text).toMatch(words);
+});
+
+test('the advice reaches back past an early spike that the run never got over', async () => {
+  const { text, lastGood } = await judgePart(
+    'run-spike-then-nan',
+    (path) => !path.endsWith('/epoch_1.pt'),
+  );
+  expect([lastGood, text]).toEqual([2, expect.stringContaining('Go back to step 116 (epoch_4)')]);
+});
+
+test('three checkpoints are enough to tell a lost schedule, also from before the first', async () => {
+  const last = (...steps) =>
+    judgePart('fault-schedule-lost', (path) => steps.some((step) => path.endsWith(`_${step}.pt`)));
+  expect(await last(300, 350, 400)).toMatchObject({ severity: 'warning', lastGood: 0 });
+  expect((await last(350, 400)).text).toMatch(
+    /scheduler started again before step 350: its count of steps is 50, where 350 was due/,
+  );
+});
+
+test('the state of the optimizer, the scheduler and the scaler is among the series', async () => {
+  const named = async (name) =>
+    Object.fromEntries(verdictOf(await scanCase(name)).series.map((it) => [it.name, it.values]));
+  const skipping = await named('fault-scaler-skips');
+  expect(skipping['optimizer/step']).toEqual([50, 100, 150, 200, 200, 200, 200, 200]);
+  expect(skipping['optimizer/lr']).toEqual(Array(8).fill(0.005));
+  expect(skipping['scaler/scale'].at(-1)).toBe(0);
+  expect((await named('fault-schedule-lost'))['scheduler/last_epoch'].slice(-3)).toEqual([
+    300, 50, 100,
+  ]);
+});
+
+const steady = (step) => drifted(step / 1e4);
+
+test('with too little to judge there is no green tick, and the checks that could not run are listed', async () => {
+  const { severity, text, lastGood, notChecked } = await judge(
+    runOf([10, 20, 30], (step) => ({ w: steady(step) })),
+  );
+  expect([severity, lastGood]).toEqual(['note', null]);
+  expect(text).toMatch(/^Too little to judge/);
+  expect(notChecked).toContainEqual({ check: 'jump', reason: 'only three checkpoints' });
+  expect(notChecked.map(({ check }) => check)).toEqual(
+    expect.arrayContaining(['diverged', 'optimizer-reset']),
+  );
+});
+
+test('a final that equals best is called that, and is no jump', async () => {
+  const steps = [10, 20, 30, 40, 50, 60, 70, 80];
+  const weightsAt = (step) => ({ w: drifted(0.5 - 0.5 ** (step / 10)) });
+  const { severity, text, findings } = await judge({
+    ...runOf(steps, weightsAt),
+    'run/final.safetensors': safetensorsOf(weightsAt(20), { step: '81' }),
+  });
+  expect([severity, text]).toEqual([
+    'healthy',
+    expect.stringContaining('final holds the weights of step 20'),
+  ]);
+  expect(findings.filter((it) => it.severity !== 'note')).toEqual([]);
+});
+
+test('one small tensor that jumps does not drive the verdict', async () => {
+  const matrix = (step) => Array.from({ length: 32 }, (_, row) => [1, row + step / 100, 3, -4]);
+  const weightsAt = (step) => ({
+    'a.weight': matrix(step),
+    'a.bias': drifted(step / 1e4 + (step > 50 ? 0.5 : 0)),
+  });
+  expect((await judge(runOf([10, 20, 30, 40, 50, 60], weightsAt))).severity).toBe('healthy');
+});
+
+test('a moving average that has hardly left its start is told', async () => {
+  const weightsAt = (step) => ({ w: steady(step), 'ema.w': steady(step / 100) });
+  expect((await judge(runOf([10, 20, 30], weightsAt))).text).toMatch(
+    /moving average has hardly left its start: it has moved (1|0\.9\d*)%/,
+  );
+});
+
+test.each([
+  [
+    'part where values are only swapped',
+    [10, 20, 30],
+    (step) => (step < 20 ? steady(step) : steady(step).toReversed()),
+    /parts from \w at step 20/,
+  ],
+  [
+    'differ from the start',
+    [10, 20, 30],
+    (step) => steady(2 * step),
+    /differs from \w from the start/,
+  ],
+  [
+    'are identical',
+    [10, 20, 30],
+    steady,
+    /identical to those of \w at every step that both have, up to step 30/,
+  ],
+  [
+    'have no step in common',
+    [15, 25, 35],
+    steady,
+    /cannot be compared with \w: they have no step in common/,
+  ],
+  [
+    'have other shapes',
+    [10, 20, 30],
+    (step) => [step],
+    /cannot be compared with \w: no weights of one name and shape/,
+  ],
+])('two runs that %s are told so', async (_, steps, valuesAt, words) => {
+  const { text } = await judge({
+    ...runOf([10, 20, 30], (step) => ({ w: steady(step) }), 'a'),
+    ...runOf(steps, (step) => ({ w: valuesAt(step) }), 'b'),
+  });
+  expect(text).toMatch(words);
+});
