@@ -47,8 +47,20 @@ export function inLikelyOrder(tensors: Iterable<Tensor>): Tensor[] {
   const byName = collect(moduleTree(tensors), []);
   // Whether a NeoX is parallel makes no difference to its order.
   const { partOf } = recognise(byName, { parallel: true });
+  // A buffer such as GPT-2's mask goes with the weight of its module that follows it.
+  const buffers = new Map<Tensor, Tensor>();
+  for (const [at, tensor] of byName.entries()) {
+    const [next, module] = [byName[at + 1], tensor.name.replace(/[^./]*$/, '')];
+    if (!partOf.has(tensor) && partOf.get(next!)?.block && next!.name.startsWith(module))
+      buffers.set(next!, tensor);
+  }
+  const moved = new Set(buffers.values());
   const flowing = partOf.keys();
-  return byName.map((tensor) => (partOf.has(tensor) ? flowing.next().value! : tensor));
+  return byName.flatMap((tensor) => {
+    if (!partOf.has(tensor)) return moved.has(tensor) ? [] : tensor;
+    const weight = flowing.next().value!;
+    return buffers.has(weight) ? [buffers.get(weight)!, weight] : weight;
+  });
 }
 
 const NUMBERS = /(\d+)/;

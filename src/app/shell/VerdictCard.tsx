@@ -1,4 +1,4 @@
-import { group } from 'd3';
+import { group, sort } from 'd3';
 import { useState, type ReactNode } from 'react';
 import { placeName } from '../../compare/places';
 import type { Phrase, Sentence, Unchecked } from '../../model/finding';
@@ -40,12 +40,22 @@ function Line({ phrases }: { phrases: readonly Phrase[] }): ReactNode {
   );
 }
 
+const MOST_NAMED = 3;
+
 function NotChecked({ checks }: { checks: readonly Unchecked[] }): ReactNode {
+  const byReason = sort(
+    group(checks, ({ reason }) => reason),
+    ([, alike]) => -alike.length,
+  );
+  const brief =
+    checks.length <= MOST_NAMED
+      ? checks.map(({ check }) => check).join(', ')
+      : `${checks.length} kinds of trouble (${byReason.map(([reason]) => reason).join('; ')})`;
   return (
     <details className={styles.unchecked}>
-      <summary>Not checked: {checks.map(({ check }) => check).join(', ')}</summary>
+      <summary>Not checked: {brief}</summary>
       <dl>
-        {[...group(checks, ({ reason }) => reason)].map(([reason, alike]) => (
+        {byReason.map(([reason, alike]) => (
           <div key={reason}>
             <dt>{alike.map(({ check }) => check).join(', ')}</dt>
             <dd>{reason}</dd>

@@ -40,7 +40,7 @@ class Draughtsman {
     private readonly tree: Tree,
     private readonly stubs: Frames['stubs'],
     private readonly from: Int32Array,
-    private readonly slim?: Uint8Array,
+    private readonly closedSizeOf: (item: number) => typeof NODE_SIZE,
   ) {}
 
   draw(group: number, frame: Frame): void {
@@ -80,8 +80,7 @@ class Draughtsman {
   }
 
   private boxOf(item: number, loops: boolean): Box {
-    const closed = this.tree.group(item) ? GROUP_SIZE : this.slim?.[item] ? SLIM_SIZE : NODE_SIZE;
-    const { width, height } = this.drawn.get(item)?.drawing ?? closed;
+    const { width, height } = this.drawn.get(item)?.drawing ?? this.closedSizeOf(item);
     const marginLeft = this.stubs.has(item) ? STUB_ROOM : 0;
     const weight = this.tree.members(item).length;
     return { width, height, weight, marginLeft, marginRight: loops ? LOOP_ROOM : 0 };
@@ -100,10 +99,12 @@ export async function layOut(
 ): Promise<Scene> {
   const tree = new Tree(request.folding);
   const { frames, shownAs, stubs } = framesOf(request, tree, request.open, request.kept);
-  const draughtsman = new Draughtsman(tree, stubs, request.from, request.slim);
+  const closedSizeOf = (item: number): typeof NODE_SIZE =>
+    tree.group(item) ? GROUP_SIZE : request.slim?.[item] ? SLIM_SIZE : NODE_SIZE;
+  const draughtsman = new Draughtsman(tree, stubs, request.from, closedSizeOf);
   for (const [group, frame] of frames) {
     await yieldIfDue?.();
     draughtsman.draw(group, frame);
   }
-  return pack(tree, draughtsman.drawn, { shownAs, stubs }, request.from);
+  return pack(tree, draughtsman.drawn, { shownAs, stubs }, request.from, closedSizeOf);
 }

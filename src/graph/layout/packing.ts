@@ -1,6 +1,6 @@
 import type { Frame, Frames } from './frames';
 import type { Drawing } from './layered';
-import { BACK, FORWARD, GROUP_SIZE, LOOP, NODE_SIZE, type Scene } from './scene';
+import { BACK, FORWARD, LOOP, NODE_SIZE, type Scene } from './scene';
 import type { Tree } from './tree';
 
 export interface DrawnFrame extends Frame {
@@ -18,6 +18,7 @@ export function pack(
   frames: ReadonlyMap<number, DrawnFrame>,
   { shownAs, stubs }: Omit<Frames, 'frames'>,
   from: Int32Array,
+  closedSizeOf: (item: number) => typeof NODE_SIZE,
 ): Scene {
   const items: number[] = [];
   const boxes: number[] = [];
@@ -37,7 +38,7 @@ export function pack(
   for (let next = stack.pop(); next; next = stack.pop()) {
     const { item, middle, top } = next;
     const frame = frames.get(item);
-    const { width, height } = frame?.drawing ?? (tree.group(item) ? GROUP_SIZE : NODE_SIZE);
+    const { width, height } = frame?.drawing ?? closedSizeOf(item);
     const left = middle - width / 2;
     slots[item] = items.push(item) - 1;
     boxes.push(left, top, width, height);
