@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 import { assemblyScript } from './scripts/assemblyscript-plugin.ts';
 import { manual } from './scripts/manual-plugin.ts';
 import { contentSecurityPolicy, firstLoadBudget } from './scripts/page-plugins.ts';
+import { singlePage } from './scripts/single-page-plugin.ts';
 import { WHEEL_FILE, wheelOnDemand } from './scripts/wheel.ts';
 
 const exampleFiles = readdirSync('public/examples', { recursive: true, encoding: 'utf8' })
@@ -17,7 +18,14 @@ export default defineConfig(({ isSsrBuild }) => ({
     assemblyScript(),
     ...(isSsrBuild
       ? []
-      : [react(), contentSecurityPolicy(), firstLoadBudget(), manual(), wheelOnDemand()]),
+      : [
+          react(),
+          contentSecurityPolicy(),
+          firstLoadBudget(),
+          manual(),
+          singlePage(),
+          wheelOnDemand(),
+        ]),
   ],
   worker: { format: 'es', plugins: () => [assemblyScript()] },
   // The command is bundled whole, so the installed package needs no dependencies.

@@ -15,8 +15,9 @@ export function shownOf(snapshot: Snapshot): Shown {
 
 export const NOTHING_SHOWN = shownOf(EMPTY_SNAPSHOT);
 
-/** The first message to a worker, which gives it its part. */
+/** Gives a worker its part. A `token` may come at any time, and is answered on its port. */
 export type Role =
+  | { readonly role: 'token'; readonly port: MessagePort; readonly hubToken: string }
   | { readonly role: 'jobs'; readonly port: MessagePort }
   | {
       readonly role: 'engine';

@@ -7,9 +7,9 @@ Usage
   ckptscope watch PATH...              Print each new warning or error of a run that is going on
   ckptscope report PATH...             Print all that was measured, as JSON
   ckptscope diff PATH PATH             List the tensors that differ
-  ckptscope export PATH... --out DIR   Write a site for any static host
+  ckptscope export PATH... --out DIR   Write a site for any static host, or one HTML file
 
-A PATH is a file, a folder or a URL.
+A PATH is a file, a folder, a URL or s3://BUCKET/PREFIX. HF_TOKEN opens private Hugging Face repositories.
 
 Serving
   --port N           The port to listen on (7447, or the next that is free)
@@ -20,6 +20,7 @@ Serving, and watch
 
 report
   --text             Print the verdict and the findings as text
+  --markdown         Print them as Markdown, for a CI job's summary
   --spectra          Add each matrix's spectral norm and stable rank, which reads it again
   --check            Exit with 1 if a finding is an error or a file is refused
 
@@ -29,7 +30,7 @@ diff (exits with 0 when all is the same, 1 when not)
   --json             Print the report of both sides, with the comparison under "diff"
 
 export
-  --out DIR          The folder to write
+  --out DIR          The folder to write; or NAME.html, for one file that opens offline
   --with-values      Put in the values of the tensors that fit, from which a small model can be rebuilt
   --with-files       Copy the checkpoints too, so that every value can be seen
   --allow-credentials  Copy them even where they hold a token or a password
@@ -46,6 +47,7 @@ const OPTIONS = {
   'no-open': { type: 'boolean' },
   'on-finding': { type: 'string' },
   text: { type: 'boolean' },
+  markdown: { type: 'boolean' },
   check: { type: 'boolean' },
   spectra: { type: 'boolean' },
   tolerance: { type: 'string' },
@@ -65,7 +67,7 @@ type Options = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>['values
 const COMMANDS = {
   serve: ['port', 'no-open', 'on-finding'],
   watch: ['on-finding'],
-  report: ['spectra', 'text', 'check'],
+  report: ['spectra', 'text', 'markdown', 'check'],
   diff: ['tolerance', 'rename', 'json'],
   export: ['out', 'with-values', 'with-files', 'allow-credentials', 'view'],
 } satisfies Record<string, (keyof Options)[]>;
@@ -98,6 +100,7 @@ function check(command: Command, paths: readonly string[], options: Options): vo
   if (paths.length === 0 || paths.includes(''))
     throw new UsageError('Name a file, a folder or a URL.');
   if (command === 'export' && !options.out) throw new UsageError('export needs --out DIR.');
+  if (options.text && options.markdown) throw new UsageError('Choose --text or --markdown.');
   const { port = '0' } = options;
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
     throw new UsageError(`--port takes a number up to 65535, not "${port}".`);

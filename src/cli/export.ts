@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { blobOrigin } from '../bytes/blob';
 import type { Session } from '../engine/session';
@@ -11,7 +11,9 @@ import { checkpointsOf, tensorNamed, type Catalog } from '../model/checkpoint';
 import { ScopeError } from '../model/errors';
 import type { InputFile, Origin } from '../model/origin';
 import { formatBytes, plural } from '../model/wording';
+import { UsageError } from './arguments';
 import { filesWithCredentials } from './credential-check';
+import { checkFileIsFree, isSingleFile, writeSingleFile } from './export-file';
 import { filesAt } from './files';
 import { inputsAt } from './inputs';
 import { OwnFolder } from './own-folder';
@@ -88,12 +90,17 @@ export async function runExport(
   const { out = '', 'with-files': withFiles } = options;
   const view = fragmentOf(options.view);
   await sweep(out);
-  const folder = await OwnFolder.open(out);
+  const folder = (await isSingleFile(out)) ? undefined : await OwnFolder.open(out);
+  if (!folder && withFiles) throw new UsageError('--with-files needs a folder for --out.');
   // Asked now too, so that a refusal does not wait for the scan.
-  await folder.checkFree(new Map([...(await appFiles(app, view)), [SUMMARY, held('to come')]]));
+  if (folder)
+    await folder.checkFree(new Map([...(await appFiles(app, view)), [SUMMARY, held('to come')]]));
+  else await checkFileIsFree(out);
 
   const inputs = (await inputsAt(session, paths)).filter(
-    ({ origin }) => origin.kind !== 'path' || !folder.wrote(origin.path),
+    ({ origin }) =>
+      origin.kind !== 'path' ||
+      !(folder ? folder.wrote(origin.path) : origin.path === resolve(out)),
   );
   session.configure({ renames: renamesIn(view) });
   await session.open(inputs);
@@ -114,21 +121,33 @@ export async function runExport(
     onProgress: (progress) => showProgress('Drawing', progress),
   });
   leftOutOf(catalog, redactor);
-  const site = await appFiles(app, redactor.view(view));
-  const all = new Map([...(published?.origins ?? []), [SUMMARY, held(summary.bytes)], ...site]);
-  await folder.write(all, (progress) => showProgress('Writing', progress));
-
-  const bytes = [...all.values()].reduce((sum, { size }) => sum + size, 0);
+  const shownView = redactor.view(view);
   const checkpoints = plural(checkpointsOf(catalog).length, 'checkpoint');
+  if (folder) {
+    const site = await appFiles(app, shownView);
+    const all = new Map([...(published?.origins ?? []), [SUMMARY, held(summary.bytes)], ...site]);
+    await folder.write(all, (progress) => showProgress('Writing', progress));
+    const bytes = [...all.values()].reduce((sum, { size }) => sum + size, 0);
+    say(
+      `Wrote a site of ${checkpoints} to ${out}, ${formatBytes(bytes)} in all. It suits any static host.`,
+      `${join(out, SUMMARY)}, ${formatBytes(summary.bytes.length)}, also opens by itself in any ckptscope.`,
+    );
+  } else {
+    const bytes = await writeSingleFile(out, app, summary.bytes, shownView);
+    say(
+      `Wrote ${checkpoints} to ${out}, ${formatBytes(bytes)}. It opens by double-click, offline.`,
+    );
+  }
+
   const leftOut = [...new Set([...summary.leftOut, ...redactor.leftOut])];
   say(
-    `Wrote a site of ${checkpoints} to ${out}, ${formatBytes(bytes)} in all. It suits any static host.`,
-    `${join(out, SUMMARY)}, ${formatBytes(summary.bytes.length)}, also opens by itself in any ckptscope.`,
     'It holds:',
     ...[...contentsOf(catalog), valuesHeld(options, summary.keptTensors)].map(
       (part) => `  ${part}`,
     ),
-    ...(leftOut.length > 0 ? [`Left out of the summary: ${listed(leftOut)}.`] : []),
+    ...(leftOut.length > 0
+      ? [`Left out${withFiles ? ' of the summary' : ''}: ${listed(leftOut)}.`]
+      : []),
   );
   return 0;
 }

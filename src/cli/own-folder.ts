@@ -38,7 +38,7 @@ async function checksumOf(
   return hash.digest('hex');
 }
 
-function refusal(path: string): ScopeError {
+export function refusal(path: string): ScopeError {
   const message = `${path} is in the way, and is not as ckptscope wrote it. Move it, or give another --out.`;
   return new ScopeError('unavailable', message);
 }

@@ -1,38 +1,29 @@
-import { plainText } from '../model/finding';
 import type { Snapshot } from '../engine/snapshot';
-import { checkpointsOf } from '../model/checkpoint';
-import type { FindingGroup } from '../model/finding';
-import { formatBytes, formatCount, plural } from '../model/wording';
+import { extentOf, sentencesOf } from '../exchange/markdown';
+import { listed } from '../exchange/privacy/contents';
+import { Redactor } from '../exchange/privacy/redactor';
+import { plainText, type FindingGroup } from '../model/finding';
 import { linesOf } from './terminal';
 
-const FINDINGS_SHOWN = 5;
-
-function groupLines({ severity, title, findings }: FindingGroup): string[] {
-  const more = findings.length - FINDINGS_SHOWN;
-  const heading = `${severity}: ${title}`;
-  if (findings.length === 1 && findings[0]!.message === `${title}.`) return [heading];
-  return [
-    heading,
-    ...findings.slice(0, FINDINGS_SHOWN).map(({ message }) => `  ${message}`),
-    ...(more > 0 ? [`  and ${formatCount(more)} more`] : []),
-  ];
-}
+const groupLines = (group: FindingGroup): string[] => [
+  `${group.severity}: ${group.title}`,
+  ...sentencesOf(group).map((sentence) => `  ${sentence}`),
+];
 
 /** What `report --text` prints. */
-export function reportText({ catalog, diagnosis: { verdict, groups } }: Snapshot): string {
-  const checkpoints = checkpointsOf(catalog);
-  const bytes = checkpoints.reduce((total, checkpoint) => total + checkpoint.bytes, 0);
-  const runs = catalog.runs.length > 1 ? ` in ${plural(catalog.runs.length, 'run')}` : '';
-  const recorded =
-    catalog.recordedDeltas.length > 0
-      ? `, ${plural(catalog.recordedDeltas.length, 'recorded delta')}`
-      : '';
+export function reportText(
+  { catalog, diagnosis: { verdict, groups } }: Snapshot,
+  home?: string,
+): string {
+  const redactor = new Redactor(catalog, home);
   const paragraphs = [
-    [`${plural(checkpoints.length, 'checkpoint')}${runs}, ${formatBytes(bytes)}${recorded}`],
+    [extentOf(catalog)],
     verdict?.lines.map(plainText) ?? [],
     ...groups.map(groupLines),
     catalog.errors.map(({ file, message }) => `refused: ${file}: ${message}`),
-  ];
+  ].map((lines) => lines.map((line) => redactor.text(line)));
+  const { leftOut } = redactor;
+  if (leftOut.length > 0) paragraphs.push([`Left out: ${listed(leftOut)}.`]);
   return paragraphs
     .filter((lines) => lines.length > 0)
     .map(linesOf)

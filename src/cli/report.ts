@@ -1,4 +1,6 @@
-import { reportJson } from '../exchange/report';
+import { homedir } from 'node:os';
+import { reportMarkdown } from '../exchange/markdown';
+import { reportPieces } from '../exchange/report';
 import type { Session } from '../engine/session';
 import type { Snapshot } from '../engine/snapshot';
 import { reportText } from './report-text';
@@ -8,7 +10,14 @@ import { spectraOf } from '../engine/spectra';
 export interface ReportOptions {
   readonly check?: boolean;
   readonly text?: boolean;
+  readonly markdown?: boolean;
   readonly spectra?: boolean;
+}
+
+/** Each piece waits for the reader, and none is made once the reader has left. */
+async function print(pieces: Iterable<string>): Promise<void> {
+  for (const piece of pieces)
+    if (await new Promise((resolve) => process.stdout.write(piece, resolve))) return;
 }
 
 /** Why a check fails that has no finding or refused file to show for it. */
@@ -21,14 +30,18 @@ function silentFailure({ catalog, measurements }: Snapshot): string | undefined 
 /** Takes a session whose files are open. Gives the exit code. */
 export async function runReport(
   session: Session,
-  { check, text, spectra }: ReportOptions,
+  { check, text, markdown, spectra }: ReportOptions,
 ): Promise<number> {
   const snapshot = await session.scan();
   const { catalog, diagnosis } = snapshot;
-  const measured = spectra && !text ? await spectraOf(snapshot, session.pool) : undefined;
-  process.stdout.write(
-    text ? reportText(snapshot) : `${reportJson(snapshot, diagnosis, { spectra: measured })}\n`,
-  );
+  const home = homedir();
+  if (markdown) await print([reportMarkdown(catalog, diagnosis, home)]);
+  else if (text) await print([reportText(snapshot, home)]);
+  else {
+    const measured = spectra ? await spectraOf(snapshot, session.pool) : undefined;
+    await print(reportPieces(snapshot, diagnosis, { spectra: measured, home }));
+    await print(['\n']);
+  }
   if (!check) return 0;
   const failure = silentFailure(snapshot);
   if (failure) warn(failure);

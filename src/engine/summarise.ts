@@ -5,9 +5,8 @@ import { allowanceFor, keptBytesOf } from '../exchange/summary/budget';
 import { comparisonIn } from '../exchange/summary/comparison';
 import type { KeptValues, Summary } from '../exchange/summary/write';
 import { checkpointsOf } from '../model/checkpoint';
-import { differenceOf } from '../model/derived';
 import { ScopeError } from '../model/errors';
-import { deltaOf } from '../model/measurements';
+import { deltaOf, statisticsOf } from '../model/measurements';
 import type { Portrait } from '../model/portrait';
 import { byteSizeOf, countOf, type Tensor } from '../model/tensor';
 import { storedCount } from '../values/layout';
@@ -68,34 +67,37 @@ export async function summarise(
   const kept = new Map<string, KeptValues>();
   const portraits = new Map<string, Portrait>();
 
-  async function portraitOf({
-    tensor,
-    befores,
-    sameAs,
-  }: (typeof links)[number]): Promise<Portrait> {
-    const mostBins = withValues ? Infinity : pooledBins(tensor);
-    if (mostBins === 0) return {};
-    const draw = (drawn: Tensor): Promise<Portrait> =>
-      pool.run(
-        'sharing.portrait',
-        { tensor: drawn, budgetBytes: portraitBytes, mostBins },
-        options,
-      );
-    const { histogram, overview } = (sameAs && portraits.get(sameAs.id)) ?? (await draw(tensor));
-    const changes = [];
-    for (const before of befores)
-      changes.push({ before: before.id, portrait: await draw(differenceOf(before, tensor)!) });
-    return { histogram, overview, changes };
+  function portraitOf({ tensor, befores }: (typeof links)[number]): Promise<Portrait> {
+    const { min, max } = statisticsOf(measurements, tensor) ?? {};
+    const request = {
+      tensor,
+      budgetBytes: portraitBytes,
+      mostBins: withValues ? Infinity : pooledBins(tensor),
+      range: [min ?? Infinity, max ?? -Infinity] as const,
+      befores: befores.map((before) => ({
+        tensor: before,
+        reach: Math.min(deltaOf(measurements, before, tensor)?.maxAbs ?? 0, Number.MAX_VALUE),
+      })),
+    };
+    return request.mostBins > 0
+      ? pool.run('sharing.portrait', request, options)
+      : Promise.resolve({});
   }
 
-  await mapConcurrently(chains, pool.width, async (chain) => {
-    for (const link of chain) {
-      const { tensor } = link;
-      if (keptBytesOf(tensor) > keptBytes) portraits.set(tensor.id, await portraitOf(link));
-      else kept.set(tensor.id, await pool.run('sharing.keep', tensor, options));
-      onProgress?.({ doneBytes: (doneBytes += byteSizeOf(tensor)), totalBytes });
-    }
+  // A tensor that did not change takes the portrait of the one before, once that is made.
+  const isCopy = ({ sameAs, changes }: (typeof links)[number]): boolean =>
+    sameAs !== undefined && changes === 0 && isDrawable(sameAs) && keptBytesOf(sameAs) > keptBytes;
+  await mapConcurrently(links, 2 * pool.width, async (link) => {
+    const { tensor } = link;
+    if (keptBytesOf(tensor) <= keptBytes)
+      kept.set(tensor.id, await pool.run('sharing.keep', tensor, options));
+    else if (!isCopy(link)) portraits.set(tensor.id, await portraitOf(link));
+    onProgress?.({ doneBytes: (doneBytes += byteSizeOf(tensor)), totalBytes });
   });
+  for (const { tensor, sameAs } of links.filter(isCopy)) {
+    const { histogram, overview } = portraits.get(sameAs!.id) ?? {};
+    portraits.set(tensor.id, { histogram, overview });
+  }
   const parts = { catalog, measurements, diagnosis, portraits, kept, files, withValues, home };
   return { ...(await pool.run('sharing.summary', parts, options)), keptTensors: kept.size };
 }

@@ -11,6 +11,8 @@ import { seriesOf } from '../compare/series';
 import { entriesByVersion } from '../compare/versions';
 import { plainText } from '../model/finding';
 import { resumeOf } from '../graph/analysis/resume';
+import { jsonPieces, lazily } from './json-stream';
+import { Redactor } from './privacy/redactor';
 import { cardOf } from '../catalog/architecture/card';
 import { stableRankOf, type Spectrum } from '../model/spectrum';
 
@@ -33,8 +35,23 @@ function tensorEntry(tensor: Tensor, measurements: Measurements): object {
     const reason = obstacleOf(measurements, tensor);
     return { name, dtype, shape, unreadable: reason ?? 'Its values were not read.' };
   }
-  const { nan, posInf, negInf, zeros, min, max, mean, std, l2, head } = statistics;
-  return { name, dtype, shape, nan, posInf, negInf, zeros, min, max, mean, std, l2, head };
+  const { nan, posInf, negInf, zeros, min, max, mean, std, l2, head, withheld } = statistics;
+  return {
+    name,
+    dtype,
+    shape,
+    nan,
+    posInf,
+    negInf,
+    zeros,
+    min,
+    max,
+    mean,
+    std,
+    l2,
+    head,
+    withheld,
+  };
 }
 
 function graphEntry({ graph, execution }: Checkpoint): object | null {
@@ -79,7 +96,7 @@ function checkpointEntry(
       gradient,
       impact,
     })),
-    tensors: tensors.map((tensor) => ({
+    tensors: lazily(tensors, (tensor) => ({
       ...tensorEntry(tensor, measurements),
       ...spectrumEntry(spectra?.get(tensor.id)),
     })),
@@ -117,35 +134,24 @@ function recordedEntries(catalog: Catalog): object[] {
   });
 }
 
-function spellOut(_key: string, value: unknown): unknown {
-  if (typeof value === 'bigint')
-    return value > 2n ** 53n || value < -(2n ** 53n) ? String(value) : Number(value);
-  return typeof value === 'number' && !Number.isFinite(value) ? String(value) : value;
+export interface Extras {
+  readonly spectra?: Spectra;
+  /** The user's home folder, where that is known. */
+  readonly home?: string;
+  readonly [field: string]: unknown;
 }
 
-const isRecordList = (value: unknown): value is object[] =>
-  Array.isArray(value) && typeof value[0] === 'object';
-
-/** One line for each tensor and finding, which suits `grep` and keeps a large report small. */
-function layOut(value: unknown, indent: string): string {
-  const inner = `${indent}  `;
-  if (isRecordList(value))
-    return `[\n${value.map((item) => inner + layOut(item, inner)).join(',\n')}\n${indent}]`;
-  if (typeof value !== 'object' || value === null || !Object.values(value).some(isRecordList))
-    return JSON.stringify(value, spellOut);
-  const fields = Object.entries(value).map(
-    ([key, field]) => `${inner}${JSON.stringify(key)}: ${layOut(field, inner)}`,
-  );
-  return `{\n${fields.join(',\n')}\n${indent}}`;
-}
-
-/** `more` are further fields of the report. */
-export function reportJson(
+/** To be written one after another. */
+export function reportPieces(
   study: Study,
   { findings, verdict }: Diagnosis,
-  { spectra, ...more }: { readonly spectra?: Spectra; readonly [field: string]: unknown } = {},
-): string {
+  { spectra, home, ...more }: Extras = {},
+): Iterable<string> {
   const { catalog, measurements } = study;
+  const redactor = new Redactor(catalog, home);
+  const placed = catalog.runs.flatMap((run) =>
+    run.checkpoints.map((checkpoint, index) => ({ run, checkpoint, index })),
+  );
   const places = new Map(checkpointsOf(catalog).map(({ id }, place) => [id, place]));
   const report = {
     format: 'ckptscope-report',
@@ -165,17 +171,18 @@ export function reportJson(
         values: Array.from(values),
       })),
     ),
-    checkpoints: catalog.runs.flatMap((run) =>
-      run.checkpoints.map((checkpoint) => checkpointEntry(checkpoint, run, measurements, spectra)),
+    checkpoints: lazily(placed, ({ run, checkpoint }) =>
+      checkpointEntry(checkpoint, run, measurements, spectra),
     ),
-    deltas: catalog.runs.flatMap((run) =>
-      run.checkpoints.slice(1).map(({ id }, start) => {
-        const to = places.get(id)!;
-        return { from: to - 1, to, ...deltaEntry(study, run, start + 1) };
-      }),
+    deltas: lazily(
+      placed.filter(({ index }) => index > 0),
+      ({ run, checkpoint, index }) => {
+        const to = places.get(checkpoint.id)!;
+        return { from: to - 1, to, ...deltaEntry(study, run, index) };
+      },
     ),
     recordedDeltas: recordedEntries(catalog),
-    findings: findings.map(({ kind, severity, checkpoint, tensor, node, message }) => ({
+    findings: lazily(findings, ({ kind, severity, checkpoint, tensor, node, message }) => ({
       kind,
       severity,
       checkpoint: checkpoint === undefined ? null : (places.get(checkpoint) ?? null),
@@ -185,10 +192,11 @@ export function reportJson(
     })),
     errors: catalog.errors.map(({ file, message }) => ({ file, message })),
     ...more,
+    // Last, and read only when all else has been written.
+    leftOut: { toJSON: () => redactor.leftOut },
   };
-  // JSON lets these control characters through, and a terminal would obey them.
-  return layOut(report, '').replace(
-    /[\u007f-\u009f]/g,
-    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
-  );
+  return jsonPieces(report, (text) => redactor.name(text));
 }
+
+export const reportJson = (study: Study, diagnosis: Diagnosis, extras?: Extras): string =>
+  [...reportPieces(study, diagnosis, extras)].join('');

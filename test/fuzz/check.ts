@@ -28,7 +28,7 @@ async function study(inputs: InputFile[], catalog: Catalog, random: Random) {
   if (checkpoint?.graph) await draw(checkpoint.graph);
   const tensor = random.pick(checkpoint?.tensors ?? []);
   if (tensor && hasValues(tensor) && countOf(tensor.shape) < MOST_DRAWN_VALUES)
-    await portraitOf(tensor, { budgetBytes: 1024 }, jobContext).catch(toScopeError);
+    await portraitOf({ tensor, budgetBytes: 1024 }, jobContext).catch(toScopeError);
 }
 
 async function run({ given }: Input, random: Random, studyOneIn: number): Promise<Outcome> {

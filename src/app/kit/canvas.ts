@@ -1,4 +1,5 @@
 import { useLayoutEffect, useState } from 'react';
+import { ScopeError } from '../../model/errors';
 
 export interface Size {
   readonly width: number;
@@ -50,4 +51,13 @@ export function fitText(
     if (context.measureText(short).width <= width) return short;
   }
   return '';
+}
+
+export function encodePng(canvas: HTMLCanvasElement): Blob {
+  // `toBlob` encodes in idle time, which a busy page may not have for seconds.
+  const base64 = canvas.toDataURL().split(',')[1];
+  if (!base64) throw new ScopeError('limit', 'The picture is too large for this browser to save.');
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  return new Blob([bytes], { type: 'image/png' });
 }

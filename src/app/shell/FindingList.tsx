@@ -8,6 +8,7 @@ import { Message } from '../kit/Message';
 import { Paged } from '../kit/Paged';
 import { Heading } from '../kit/panels';
 import { SeverityIcon } from '../kit/SeverityIcon';
+import { CopyFinding } from './CopyFinding';
 import styles from './Sidebar.module.css';
 
 export function FindingList({ onChosen }: { onChosen?: () => void }): ReactNode {
@@ -61,6 +62,7 @@ export function FindingList({ onChosen }: { onChosen?: () => void }): ReactNode 
               {title === openTitle && (
                 <ul className={styles.sentences}>
                   <Paged items={findings} row={sentence} />
+                  <CopyFinding group={groups[index]!} />
                 </ul>
               )}
             </li>

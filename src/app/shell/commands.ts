@@ -15,7 +15,7 @@ export const showDialog = (dialog: DialogName | null): void => useDialog.setStat
 async function saveReport(): Promise<void> {
   if (!backend.snapshot.complete)
     notify('plain', 'The report will be saved when the scan has finished.');
-  const [{ reportJson }, snapshot] = await Promise.all([
+  const [{ reportPieces }, snapshot] = await Promise.all([
     import('../../exchange/report'),
     backend.scan(),
   ]);
@@ -23,7 +23,7 @@ async function saveReport(): Promise<void> {
     return notify('warning', 'The scan was cancelled, so no report was saved.');
   download(
     'ckptscope-report.json',
-    new Blob([reportJson(snapshot, snapshot.diagnosis)], { type: 'application/json' }),
+    new Blob([...reportPieces(snapshot, snapshot.diagnosis)], { type: 'application/json' }),
   );
 }
 

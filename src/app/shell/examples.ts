@@ -1,6 +1,6 @@
 import { reportFailure } from '../state/opening';
 import { openUrls } from '../state/sharing';
-import { siteSetting } from '../state/sharing-address';
+import { isSinglePage, siteSetting } from '../state/sharing-address';
 
 /** The paths under `public/examples`, listed by the build. */
 declare const EXAMPLE_FILES: readonly string[];
@@ -28,7 +28,7 @@ export const RUST_EXAMPLES: readonly Example[] = [
 ];
 
 /** An exported site leaves them out. */
-export const hasExamples = (): boolean => siteSetting('summary') === undefined;
+export const hasExamples = (): boolean => siteSetting('summary') === undefined && !isSinglePage();
 
 export function openExample({ folder }: Example): void {
   const urls = EXAMPLE_FILES.filter((path) => path.startsWith(`${folder}/`)).map(

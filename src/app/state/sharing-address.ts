@@ -1,5 +1,6 @@
 // Keeps `?url=` in the page's address in step with the remote files that are open.
 import type { RemoteFile } from '../../catalog/remote/paths';
+import { WORKER_ID } from '../../exchange/single-page';
 import type { InputFile } from '../../model/origin';
 import { backend } from './session';
 
@@ -11,6 +12,9 @@ export interface OpenAddress {
 /** What the command wrote into the page of a site, or into the page that it serves. */
 export const siteSetting = (name: 'summary' | 'view' | 'served'): string | undefined =>
   document.querySelector<HTMLMetaElement>(`meta[name="ckptscope-${name}"]`)?.content;
+
+/** The app is one HTML file, with nothing beside it and no way to any host. */
+export const isSinglePage = (): boolean => document.getElementById(WORKER_ID) !== null;
 
 export const absolute = (address: string): string =>
   URL.canParse(address, location.href) ? new URL(address, location.href).href : address;

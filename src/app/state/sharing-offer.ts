@@ -4,18 +4,20 @@ import { summarise, type SummaryOptions } from '../../engine/summarise';
 import { leftOutOf } from '../../exchange/privacy/contents';
 import { withoutCredentials } from '../../exchange/privacy/credentials';
 import { Redactor } from '../../exchange/privacy/redactor';
+import { SINGLE_PAGE, singlePageOf, WORKER_ID } from '../../exchange/single-page';
 import { CARRIED_BYTES } from '../../formats/summary/carried';
 import { checkpointsOf, type Catalog } from '../../model/checkpoint';
+import { ScopeError } from '../../model/errors';
 import { viewFragment } from './link';
 import { backend } from './session';
-import { searchOf, siteSetting, urlOf } from './sharing-address';
+import { isSinglePage, searchOf, siteSetting, urlOf } from './sharing-address';
 
 /** Browsers take longer links, but little that people send them with does. */
 export const LINK_CHARACTERS = 64_000;
 
 export interface Offer {
-  /** `served` by the command, a `site`'s own summary, `remote` files, `carried` in the link, or `none`. */
-  readonly kind: 'served' | 'site' | 'remote' | 'carried' | 'none';
+  /** `served` by the command, a `site`'s own summary, `remote` files, `carried` in the link, a single HTML `file`, or `none`. */
+  readonly kind: 'served' | 'site' | 'remote' | 'carried' | 'file' | 'none';
   /** With `none`, it holds the view without the local files. */
   readonly link: string;
   /** It leads to this computer, or to a private network. */
@@ -29,7 +31,7 @@ export interface Offer {
 const PRIVATE_HOST = /^(localhost|\[::1\]|(127|10|192\.168|172\.(1[6-9]|2\d|3[01]))(\.\d+)+)$/;
 
 /** The view, under the names that a summary gives. */
-export function cleanView(): string {
+function cleanView(): string {
   const { catalog } = backend.snapshot;
   const redactor = new Redactor(catalog);
   leftOutOf(catalog, redactor);
@@ -72,7 +74,7 @@ async function linkData(mostCharacters: number, signal: AbortSignal): Promise<st
   const local = localPart(catalog, remote);
   const isSummary = catalog.diagnosis !== undefined;
   const bytes = isSummary
-    ? inputs[0]!.origin.size
+    ? sum(inputs, ({ origin }) => origin.size)
     : sum(checkpointsOf(local), ({ bytes }) => bytes);
   if (bytes > CARRIED_BYTES) return null;
   // A scan would fetch the remote files, and its findings would be of them too.
@@ -92,6 +94,8 @@ async function linkData(mostCharacters: number, signal: AbortSignal): Promise<st
 
 export async function offerOf(signal: AbortSignal): Promise<Offer> {
   const { inputs, catalog } = backend.snapshot;
+  // Its address is a path on this computer.
+  if (isSinglePage()) return { kind: 'file', link: '', isPrivate: true, leftOut: [] };
   const urls = inputs.flatMap((file) => urlOf(file) ?? []).map((url) => new URL(url));
   const hasLocal = urls.length < inputs.length;
   const view = cleanView();
@@ -135,7 +139,24 @@ export function exportCommand({
     .join(' ');
 }
 
-export async function makeSummary(options: SummaryOptions): Promise<File> {
+async function emptyPage(signal?: AbortSignal): Promise<string> {
+  const page = await fetch(SINGLE_PAGE, { signal }).then(
+    (answer) => answer.text(),
+    () => '',
+  );
+  signal?.throwIfAborted();
+  if (page.includes(`id="${WORKER_ID}"`)) return page;
+  const message = `This page's host did not give ${SINGLE_PAGE}. Run "ckptscope export PATH --out run.html".`;
+  throw new ScopeError('unavailable', message);
+}
+
+/** `html` holds the app too, and opens on this view. */
+export async function makeSummary(
+  kind: 'ckptscope' | 'html',
+  options: SummaryOptions,
+): Promise<File> {
+  const app = kind === 'html' && (await emptyPage(options.signal));
   const { bytes } = await summarise(backend, { ...options, view: viewFragment() });
-  return new File([bytes], `${backend.snapshot.catalog.runs[0]?.name || 'summary'}.ckptscope`);
+  const name = backend.snapshot.catalog.runs[0]?.name || 'summary';
+  return new File([app ? singlePageOf(app, bytes, cleanView()) : bytes], `${name}.${kind}`);
 }

@@ -1,6 +1,8 @@
 // Opens what a link names. This is in the first load, so the work is done in workers.
 import { create } from 'zustand';
+import { blobOrigin } from '../../bytes/blob';
 import { inputsOf } from '../../catalog/remote/paths';
+import { SUMMARY_ID } from '../../exchange/single-page';
 import { isCancelled, toScopeError } from '../../model/errors';
 import type { InputFile } from '../../model/origin';
 import { mark } from './marks';
@@ -92,7 +94,19 @@ async function carriedFiles(data: string): Promise<InputFile[]> {
   return files;
 }
 
-/** Opens `?url=`, the files in the fragment's `data`, or else the summary of a site. */
+/** The summary in a page that is one HTML file. */
+function heldFiles(): InputFile[] {
+  const held = document.getElementById(SUMMARY_ID)?.textContent;
+  if (!held) return [];
+  mark('opened');
+  const text = atob(held);
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  const files = [{ path: 'summary.ckptscope', origin: blobOrigin(new Blob([bytes])) }];
+  rememberCarried(files);
+  return files;
+}
+
+/** Opens `?url=`, the files in the fragment's `data`, or else the page's own summary. */
 export async function openFromLocation(): Promise<void> {
   followOpenFiles();
   const urls = new URLSearchParams(location.search).getAll('url');
@@ -101,7 +115,7 @@ export async function openFromLocation(): Promise<void> {
   if (site !== undefined && urls.length === 0 && data === null) urls.push(site);
 
   await whileOpeningLink(urls, async () => {
-    const beside = data === null ? [] : await carriedFiles(data);
+    const beside = data === null ? heldFiles() : await carriedFiles(data);
     if (urls.length > 0) await openUrls(urls, { beside });
     else if (beside.length > 0) await openInputs(beside);
   });

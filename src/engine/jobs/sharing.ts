@@ -3,6 +3,7 @@ import type { Resolved } from '../../catalog/remote/resolve';
 import type { Found } from '../../exchange/privacy/files';
 import type { KeptValues, Summary, SummaryParts } from '../../exchange/summary/write';
 import type { InputFile, Origin } from '../../model/origin';
+import type { PortraitRequest } from '../../measure/tiles/portrait';
 import type { Portrait } from '../../model/portrait';
 import type { Tensor } from '../../model/tensor';
 import type { JobContext } from '../job';
@@ -27,12 +28,9 @@ export async function unpackFiles(data: string): Promise<InputFile[]> {
   return (await import('../../formats/summary/carried')).unpackFiles(data);
 }
 
-export async function portrait(
-  input: { tensor: Tensor; budgetBytes: number; mostBins: number },
-  context: JobContext,
-): Promise<Portrait> {
+export async function portrait(input: PortraitRequest, context: JobContext): Promise<Portrait> {
   const { portraitOf } = await import('../../measure/tiles/portrait');
-  return portraitOf(input.tensor, input, context);
+  return portraitOf(input, context);
 }
 
 export async function keep(tensor: Tensor, { signal }: JobContext): Promise<KeptValues> {

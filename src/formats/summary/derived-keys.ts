@@ -1,20 +1,22 @@
-// A derived tensor's id holds those of its inputs, each in parentheses. Ids differ from one opening to
+// A derived tensor's id holds those of its inputs, as a call holds its arguments. Ids differ from one opening to
 // the next, so a summary stores the key of such a measurement with tensors' numbers in their place.
 
 export type StoredKey = (string | number)[];
 
+const MOST_WORDS = 64;
+
+/** An input begins after `(` or `,`, and ends before `,` or `)`. The longest that is known counts. */
 function partsOf(id: string, numbers: ReadonlyMap<string, number>): StoredKey {
-  const number = numbers.get(id);
-  if (number !== undefined) return [number];
+  const words = id.split(/([(),])/);
   const parts: StoredKey = [];
-  let [done, depth] = [0, 0];
-  for (const { 0: mark, index } of id.matchAll(/[()]/g)) {
-    depth += mark === '(' ? 1 : -1;
-    if (mark === '(' && depth === 1) parts.push(id.slice(done, (done = index + 1)));
-    if (mark === ')' && depth === 0)
-      parts.push(...partsOf(id.slice(done, (done = index)), numbers));
+  for (let at = 0; at < words.length;) {
+    let end = Math.min(words.length, at + MOST_WORDS);
+    while (end > at + 1 && !numbers.has(words.slice(at, end).join(''))) end--;
+    const text = words.slice(at, end).join('');
+    parts.push(numbers.get(text) ?? text);
+    at = end;
   }
-  return [...parts, id.slice(done)];
+  return parts;
 }
 
 /** For an id or a `pairKey`. Undefined where a side is made of none of these tensors. */

@@ -4,15 +4,16 @@ import type { Tensor } from '../../model/tensor';
 import type { Floats } from '../../values/decode';
 import { readBlocks } from '../../values/read';
 import { squeezedRange } from './bulk';
+import { CountKernel } from './count-kernel';
 import type { Work } from './tiles';
+
+export type Range = readonly [min: number, max: number];
 
 export interface HistogramRequest {
   readonly tensor: Tensor;
   /** Holds every finite value. Without it, the values are read twice. */
-  readonly range?: readonly [min: number, max: number];
+  readonly range?: Range;
   readonly bins?: number;
-  /** A bulk that has fewer of those bins than this is counted again. */
-  readonly fewBins?: number;
 }
 
 // Under rounding to nearest, ties to even: the magnitudes where each type's range ends.
@@ -26,9 +27,12 @@ const E4M3_FLUSHES_TO = 2 ** -10;
 const BULK_BINS = 4096;
 
 const EXPONENT_BIAS = 1023;
+const F32_EXPONENT_BIAS = 127;
+/** Fewer values are not worth emptying a kernel for, and more would overflow its counts. */
+const KERNEL_VALUES = { least: 2 ** 14, most: 2 ** 31 };
 const scratch = new DataView(new ArrayBuffer(8));
 
-async function rangeOf(tensor: Tensor, work: Work): Promise<[number, number]> {
+export async function rangeOf(tensor: Tensor, work: Work): Promise<Range> {
   let min = Infinity;
   let max = -Infinity;
   for await (const { values } of readBlocks(tensor, { signal: work.signal })) {
@@ -55,13 +59,22 @@ function edgesOf({ dtype }: Tensor, min: number, max: number, bins: number): Edg
   return { min: least, max: least + needed * width, bins: needed };
 }
 
-class Tally {
+export class Tally {
   readonly counts: Float64Array;
   /** By float64 exponent. */
   readonly exponents = new Float64Array(2 * EXPONENT_BIAS + 1);
   /** For f16, e4m3 and e5m2. */
   readonly overflows = new Float64Array(3);
   readonly flushes = new Float64Array(3);
+
+  private kernel?: CountKernel;
+  private inKernel = 0;
+
+  /** `range` holds every finite value. */
+  static over(tensor: Tensor, [min, max]: Range, bins: number): Tally {
+    const edges = min <= max ? edgesOf(tensor, min, max, bins) : { min: 0, max: 0, bins: 0 };
+    return new Tally(edges.min, edges.max, edges.bins);
+  }
 
   constructor(
     readonly min: number,
@@ -72,6 +85,49 @@ class Tally {
   }
 
   add(values: Floats): void {
+    const { min, counts } = this;
+    if (counts.length === 0) return;
+    const binsPerUnit = counts.length / (this.max - min);
+    const suitsKernel =
+      values instanceof Float32Array &&
+      counts.length === CountKernel.BINS &&
+      (this.kernel !== undefined || values.length >= KERNEL_VALUES.least) &&
+      Number.isFinite(Math.fround(binsPerUnit) * Math.fround(min));
+    if (!suitsKernel) return this.addEach(values);
+    const kernel = (this.kernel ??= CountKernel.acquire());
+    for (let at = 0; at < values.length; at += CountKernel.CAPACITY) {
+      const some = values.subarray(at, at + CountKernel.CAPACITY);
+      if (some.length % 4 > 0 || !kernel.count(some, min, binsPerUnit)) this.addEach(some);
+    }
+    if ((this.inKernel += values.length) > KERNEL_VALUES.most) this.drain();
+  }
+
+  finish(): Histogram {
+    this.drain();
+    const { min, max, exponents, overflows, flushes } = this;
+    const first = exponents.findIndex((count) => count > 0);
+    const lossOf = (type: number) => [overflows[type]!, flushes[type]!] as const;
+    return {
+      min,
+      max,
+      counts: [...this.counts],
+      firstOctave: first < 0 ? 0 : first - EXPONENT_BIAS,
+      octaves: [...exponents.subarray(first, exponents.findLastIndex((count) => count > 0) + 1)],
+      f16: lossOf(0),
+      f8e4m3: lossOf(1),
+      f8e5m2: lossOf(2),
+    };
+  }
+
+  private drain(): void {
+    const exponents = this.exponents.subarray(EXPONENT_BIAS - F32_EXPONENT_BIAS);
+    this.kernel?.drain(this.counts, exponents, this.flushes);
+    this.kernel?.release();
+    this.kernel = undefined;
+    this.inKernel = 0;
+  }
+
+  private addEach(values: Floats): void {
     const { counts, exponents, overflows, flushes } = this;
     const last = counts.length - 1;
     // Halved, since the width of a float64 range may itself overflow.
@@ -99,54 +155,46 @@ class Tally {
   }
 }
 
-async function count(tensor: Tensor, edges: Edges, work: Work): Promise<Tally> {
-  const tally = new Tally(edges.min, edges.max, edges.bins);
-  if (edges.bins === 0) return tally;
+async function count(tensor: Tensor, tally: Tally, work: Work): Promise<Histogram> {
+  if (tally.counts.length === 0) return tally.finish();
   for await (const { values } of readBlocks(tensor, { signal: work.signal })) {
     tally.add(values);
     await work.yieldIfDue();
   }
-  return tally;
+  return tally.finish();
 }
 
 export async function histogramOf(
   { tensor, range, bins = 64 }: HistogramRequest,
   work: Work,
 ): Promise<Histogram> {
-  const [min, max] = range ?? (await rangeOf(tensor, work));
-  const edges = min <= max ? edgesOf(tensor, min, max, bins) : { min: 0, max: 0, bins: 0 };
-  const tally = await count(tensor, edges, work);
-  const { exponents, overflows, flushes } = tally;
-  const first = exponents.findIndex((count) => count > 0);
-  const lossOf = (type: number) => [overflows[type]!, flushes[type]!] as const;
-  return {
-    min: edges.min,
-    max: edges.max,
-    counts: [...tally.counts],
-    firstOctave: first < 0 ? 0 : first - EXPONENT_BIAS,
-    octaves: [...exponents.subarray(first, exponents.findLastIndex((count) => count > 0) + 1)],
-    f16: lossOf(0),
-    f8e4m3: lossOf(1),
-    f8e5m2: lossOf(2),
-  };
+  return count(tensor, Tally.over(tensor, range ?? (await rangeOf(tensor, work)), bins), work);
 }
 
 async function bulkOf(tensor: Tensor, edges: Edges, work: Work): Promise<Bulk> {
   const { min, max, bins } = edges;
   // A tally puts all that lies outside it into its outer bins, so one is added at each end.
   const width = (max - min) / bins;
-  const widened = { min: min - width, max: max + width, bins: bins + 2 };
-  const { counts } = await count(tensor, widened, work);
-  return { min, max, counts: [...counts.subarray(1, -1)], tails: [counts[0]!, counts.at(-1)!] };
+  const { counts } = await count(tensor, new Tally(min - width, max + width, bins + 2), work);
+  return { min, max, counts: counts.slice(1, -1), tails: [counts[0]!, counts.at(-1)!] };
 }
 
 /** Reads the values once more where outliers leave too few bins to the rest. */
-export async function histogramWithBulk(request: HistogramRequest, work: Work): Promise<Histogram> {
-  const histogram = await histogramOf(request, work);
-  const range = squeezedRange(histogram, request.fewBins);
+export async function withBulk(
+  tensor: Tensor,
+  histogram: Histogram,
+  work: Work,
+  bins = BULK_BINS,
+): Promise<Histogram> {
+  const range = squeezedRange(histogram);
   if (!range) return histogram;
   // A little wider, so that rounding cannot put the tensor's own ends into the tails.
   const slack = (range[1] - range[0]) / histogram.counts.length;
-  const edges = edgesOf(request.tensor, range[0] - slack, range[1] + slack, BULK_BINS);
-  return { ...histogram, bulk: await bulkOf(request.tensor, edges, work) };
+  const edges = edgesOf(tensor, range[0] - slack, range[1] + slack, bins);
+  return { ...histogram, bulk: await bulkOf(tensor, edges, work) };
 }
+
+export const histogramWithBulk = async (
+  request: HistogramRequest,
+  work: Work,
+): Promise<Histogram> => withBulk(request.tensor, await histogramOf(request, work), work);

@@ -1,17 +1,37 @@
-import type { Portrait } from '../../model/portrait';
+import { differenceOf } from '../../model/derived';
+import type { Histogram, Portrait } from '../../model/portrait';
 import { countOf, hasValues, type Tensor } from '../../model/tensor';
-import { merged, shownBins } from './bulk';
+import { BLOCK_VALUES, zipBlocks } from '../../values/blocks';
+import type { Floats } from '../../values/decode';
+import { readBlocks } from '../../values/read';
+import { merged, shownBins, squeezedRange } from './bulk';
 import { costOf } from './cost';
-import { histogramOf, histogramWithBulk } from './histogram';
+import { CountKernel } from './count-kernel';
+import { rangeOf, Tally, withBulk, type Range } from './histogram';
 import { overviewOf } from './overview';
 import { sheetOf, wholeOf, type Sheet } from './sheet';
-import { binFor, extentOf, type Tile } from './tile';
-import { tilesOf, type Work } from './tiles';
+import { binFor, type Tile } from './tile';
+import { Tiler, tilesOf, type Work } from './tiles';
 
 /** In MessagePack: the keys, the scale, the octaves and the casts. */
 const FIXED_BYTES = 290;
 const BYTES_PER_COUNT = 3;
 const FEWEST_BINS = 64;
+/** With one more for each tail, as many as the kernel counts. */
+const BULK_BINS = CountKernel.BINS - 2;
+/** A difference that may be larger could overflow a float32. */
+const NARROW_REACH = 1e38;
+
+export interface PortraitRequest {
+  readonly tensor: Tensor;
+  /** About how large each portrait may be when it is stored. */
+  readonly budgetBytes: number;
+  readonly mostBins?: number;
+  /** Holds every finite value. Without it, the values are read twice. */
+  readonly range?: Range;
+  /** The tensors whose differences are drawn too, each with the largest magnitude in it. */
+  readonly befores?: readonly { readonly tensor: Tensor; readonly reach: number }[];
+}
 
 /** All of a tensor in one exact tile of about this many bins. */
 export async function wholeTileOf(
@@ -27,26 +47,99 @@ export async function wholeTileOf(
   return { sheet, tile: tile! };
 }
 
-/** A portrait of about `budgetBytes` when stored. The values are read twice, and local ones with outliers once more. */
-export async function portraitOf(
-  tensor: Tensor,
-  { budgetBytes, mostBins = Infinity }: { budgetBytes: number; mostBins?: number },
+/** Makes a picture and a histogram from one reading of the values. */
+class Sketch {
+  private readonly bars: number;
+  private readonly sheet: Sheet;
+  private readonly tiler: Tiler;
+  private readonly tally: Tally;
+
+  constructor(
+    private readonly tensor: Tensor,
+    range: Range,
+    { budgetBytes, mostBins = Infinity }: PortraitRequest,
+  ) {
+    this.bars = budgetBytes < 2000 ? 32 : 64;
+    const bins = Math.max(FEWEST_BINS, budgetBytes - FIXED_BYTES - this.bars * BYTES_PER_COUNT);
+    const sheet = (this.sheet = sheetOf(tensor.shape));
+    const bin = binFor(sheet.size, Math.min(bins, mostBins));
+    this.tiler = new Tiler({ tensor, sheet, area: wholeOf(sheet), bin });
+    // Finer than is kept, so that the bulk between ordinary outliers needs no second reading.
+    this.tally = Tally.over(tensor, range, CountKernel.BINS);
+  }
+
+  add(start: number, values: Floats): void {
+    const { shape } = this.tensor;
+    this.tiler.add({ start: shape.map(() => 0), shape }, start, values);
+    this.tally.add(values);
+  }
+
+  async finish(work: Work): Promise<Portrait> {
+    const overview = overviewOf(this.sheet, this.tiler.finish()[0]!);
+    return { overview, histogram: await this.coarsened(this.tally.finish(), work) };
+  }
+
+  private async coarsened(fine: Histogram, work: Work): Promise<Histogram> {
+    const { tensor, bars } = this;
+    if (fine.counts.length <= bars) return fine;
+    const all = { min: fine.min, max: fine.max, counts: fine.counts, tails: [0, 0] } as const;
+    const { min, max, counts } = merged(all, [0, fine.counts.length], bars);
+    const histogram = { ...fine, min, max, counts };
+    if (!squeezedRange(histogram, bars / 5)) return histogram;
+    const isNear = costOf(tensor).remoteBytes === 0;
+    const { bulk = all } = isNear ? await withBulk(tensor, fine, work, BULK_BINS) : {};
+    return { ...histogram, bulk: merged(bulk, shownBins(bulk.counts), bars) };
+  }
+}
+
+async function read(tensor: Tensor, sketch: Sketch, work: Work): Promise<void> {
+  for await (const { start, values } of readBlocks(tensor, { signal: work.signal })) {
+    sketch.add(start, values);
+    await work.yieldIfDue();
+  }
+}
+
+const isNarrow = ({ dtype }: Tensor): boolean => /^(bf16|f16|f32|f8)/.test(dtype);
+
+/** Reads each of the two once, for both the difference and `own`. */
+async function readPair(
+  before: Tensor,
+  after: Tensor,
+  change: Sketch,
+  own: Sketch | undefined,
   work: Work,
-): Promise<Portrait> {
+): Promise<void> {
+  const kernel = CountKernel.acquire();
+  let room = new Float32Array(BLOCK_VALUES);
+  const options = { signal: work.signal };
+  for await (const [a, b] of zipBlocks(readBlocks(before, options), readBlocks(after, options))) {
+    const { start, values } = b;
+    if (room.length < values.length) room = new Float32Array(values.length);
+    const difference = room.subarray(0, values.length);
+    kernel.subtract(a.values as Float32Array, values as Float32Array, difference);
+    own?.add(start, values);
+    change.add(start, difference);
+    await work.yieldIfDue();
+  }
+  kernel.release();
+}
+
+/** Local values with extreme outliers are read once more. */
+export async function portraitOf(request: PortraitRequest, work: Work): Promise<Portrait> {
+  const { tensor, range, befores = [] } = request;
   if (!hasValues(tensor) || countOf(tensor.shape) === 0) return tensor.portrait ?? {};
-  const bars = budgetBytes < 2000 ? 32 : 64;
-  const bins = Math.max(FEWEST_BINS, budgetBytes - FIXED_BYTES - bars * BYTES_PER_COUNT);
-  const { sheet, tile } = await wholeTileOf(tensor, Math.min(bins, mostBins), work);
-  const range = extentOf([tile]);
-  const count = costOf(tensor).remoteBytes > 0 ? histogramOf : histogramWithBulk;
-  const { bulk, ...histogram } = await count(
-    { tensor, range, bins: bars, fewBins: bars / 5 },
-    work,
-  );
-  return {
-    overview: overviewOf(sheet, tile),
-    histogram: bulk
-      ? { ...histogram, bulk: merged(bulk, shownBins(bulk.counts), bars) }
-      : histogram,
-  };
+  const own = new Sketch(tensor, range ?? (await rangeOf(tensor, work)), request);
+  let isRead = false;
+  const changes = [];
+  for (const { tensor: before, reach } of befores) {
+    const difference = differenceOf(before, tensor)!;
+    const change = new Sketch(difference, [-reach, reach], request);
+    if (isNarrow(before) && isNarrow(tensor) && reach < NARROW_REACH) {
+      await readPair(before, tensor, change, isRead ? undefined : own, work);
+      isRead = true;
+    } else await read(difference, change, work);
+    changes.push({ before: before.id, portrait: await change.finish(work) });
+  }
+  if (!isRead) await read(tensor, own, work);
+  return { ...(await own.finish(work)), ...(changes.length > 0 && { changes }) };
 }

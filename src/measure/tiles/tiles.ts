@@ -57,17 +57,34 @@ export interface TileRequest {
   readonly tileBins?: Pair;
 }
 
-/** Reads each value of the area once, and gives its exact tiles, row by row. */
-export async function tilesOf(
-  { tensor, sheet, area, bin, tileBins }: TileRequest,
-  work: Work,
-): Promise<Tile[]> {
-  const bins = new Bins(area, bin, courseOf(sheet), isNarrowDifference(tensor));
+/** Gathers blocks of values into the exact tiles of an area. */
+export class Tiler {
+  private readonly bins: Bins;
+
+  constructor(private readonly request: TileRequest) {
+    const { tensor, sheet, area, bin } = request;
+    this.bins = new Bins(area, bin, courseOf(sheet), isNarrowDifference(tensor));
+  }
+
+  add(box: Box, start: number, values: Floats): void {
+    lay(this.bins, this.request.sheet, box, start, values);
+  }
+
+  /** Row by row. */
+  finish(): Tile[] {
+    return this.bins.finish(this.request.tileBins);
+  }
+}
+
+/** Reads each value of the area once. */
+export async function tilesOf(request: TileRequest, work: Work): Promise<Tile[]> {
+  const { tensor, sheet, area } = request;
+  const tiler = new Tiler(request);
   for (const box of countOf(tensor.shape) > 0 ? boxesOf(sheet, area) : []) {
     for await (const { start, values } of readBlocks(tensor, { box, signal: work.signal })) {
-      lay(bins, sheet, box, start, values);
+      tiler.add(box, start, values);
       await work.yieldIfDue();
     }
   }
-  return bins.finish(tileBins);
+  return tiler.finish();
 }

@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { openUrls, useResolving } from '../../state/sharing';
-import { Button } from '../../kit/controls';
+import { giveHubToken } from '../../state/web-workers';
+import { Button, Input } from '../../kit/controls';
 import { Dialog } from '../../kit/overlays';
 import styles from './share.module.css';
 
@@ -10,6 +11,8 @@ const KINDS = [
   ['Hugging Face', 'huggingface.co/OWNER/REPO'],
   ['GitHub', 'github.com/OWNER/REPO/blob/…'],
 ];
+
+const HUB_ADDRESS = /^https?:\/\/((www\.)?huggingface|hf)\.co\//;
 
 /** People leave the scheme out, and mean a host by what comes first. */
 function addressesIn(text: string): string[] {
@@ -31,16 +34,19 @@ function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
 
 export default function OpenUrlDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [text, setText] = useState('');
+  const [token, setToken] = useState('');
   const [failures, setFailures] = useState<readonly string[]>([]);
   const cancel = useResolving((state) => state.cancel);
   const field = useRef<HTMLTextAreaElement>(null);
   useEffect(() => field.current?.focus(), []);
   const addresses = addressesIn(text);
+  const namesHub = addresses.some((address) => HUB_ADDRESS.test(address));
 
   async function open(): Promise<void> {
     if (cancel || addresses.length === 0) return;
     const found: string[] = [];
     setFailures([]);
+    if (namesHub && token) await giveHubToken(token);
     await openUrls(addresses, { onFailure: (message) => found.push(message) });
     if (found.length === 0) onClose();
     else setFailures(found);
@@ -72,6 +78,20 @@ export default function OpenUrlDialog({ onClose }: { onClose: () => void }): Rea
           onChange={(event) => setText(event.target.value)}
           onKeyDown={submitOnEnter}
         />
+        {namesHub && (
+          <label className={styles.token} htmlFor="hub-token">
+            Hugging Face token, for a private or gated repository
+            <Input
+              id="hub-token"
+              type="password"
+              value={token}
+              onChange={({ target }) => setToken(target.value)}
+            />
+            <span className={styles.caution}>
+              It goes to huggingface.co alone, and is forgotten with this page.
+            </span>
+          </label>
+        )}
         {failures.map((failure) => (
           <p key={failure} className={styles.failure} role="alert">
             {failure}

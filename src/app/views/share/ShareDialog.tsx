@@ -20,6 +20,7 @@ const THEY_GET: Record<Offer['kind'], string> = {
     'They get this view and all that is open. Every value and setting travels inside the link.',
   site: 'They get this view, and all that this site holds.',
   served: 'They get this view with every value, for as long as the command runs.',
+  file: 'Send this HTML file as it is. It opens by double-click, on the view that it was saved with.',
   none: 'The link holds this view but not the files. They open it, then drop the summary or their own copy of the files on the page.',
 };
 
@@ -101,44 +102,47 @@ function Ways({ offer }: { offer: Offer }): ReactNode {
       ))}
     </Way>
   );
-  if (offer.kind === 'site') return link;
+  if (offer.kind === 'file') return <p>{THEY_GET.file}</p>;
   return (
     <>
       {hasFiles && link}
-      {offer.kind !== 'served' && (
-        <Way icon={FileArchive} title="Summary">
-          <p>One small file with every view. It holds:</p>
-          <ul className={styles.contents} aria-label="What the summary holds">
-            {contentsOf(catalog).map((part) => (
-              <li key={part}>{part}</li>
-            ))}
-            <li>
-              {withValues
-                ? 'every value of the tensors that fit: a small model is in it whole'
-                : 'no weights or inputs'}
-            </li>
-          </ul>
-          <Box checked={withValues} onChange={setWithValues}>
-            Include values
-          </Box>
-          <SummaryMaker primary={!hasFiles} withValues={withValues} />
+      <Way icon={FileArchive} title="File">
+        <p>
+          The HTML file opens on this view by double-click, offline. The summary is smaller, and
+          opens in any ckptscope. Both hold:
+        </p>
+        <ul className={styles.contents} aria-label="What the file holds">
+          {contentsOf(catalog).map((part) => (
+            <li key={part}>{part}</li>
+          ))}
+          <li>
+            {withValues
+              ? 'every value of the tensors that fit: a small model is in it whole'
+              : 'no weights or inputs'}
+          </li>
+        </ul>
+        <Box checked={withValues} onChange={setWithValues}>
+          Include values
+        </Box>
+        <SummaryMaker primary={!hasFiles} withValues={withValues} />
+      </Way>
+      {!hasFiles && link}
+      {offer.kind !== 'site' && (
+        <Way icon={Globe} title="Site">
+          <p>
+            A folder for any static host, made where the files are. They get the summary, opened on
+            this view, and with <code>--with-files</code> every value too.
+          </p>
+          <SiteCommand command={exportCommand({ withValues, signed })} />
         </Way>
       )}
-      {!hasFiles && link}
-      <Way icon={Globe} title="Site">
-        <p>
-          A folder for any static host, made where the files are. They get the summary, opened on
-          this view, and with <code>--with-files</code> every value too.
-        </p>
-        <SiteCommand command={exportCommand({ withValues, signed })} />
-      </Way>
       {offer.leftOut.length > 0 && (
         <p className={styles.leftOut}>
           <ShieldCheck size={15} />
           <span>
             Left out of{' '}
             {offer.kind === 'remote' || offer.kind === 'served'
-              ? 'a summary or a site'
+              ? 'a file or a site'
               : 'all of these'}
             : {listed(offer.leftOut)}.
           </span>

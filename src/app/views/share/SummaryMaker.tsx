@@ -27,12 +27,12 @@ export function SummaryMaker({
   const work = useRef<AbortController>(null);
   useEffect(() => () => work.current?.abort(), []);
 
-  async function save(): Promise<void> {
+  async function save(kind: 'html' | 'ckptscope'): Promise<void> {
     work.current = new AbortController();
     const { signal } = work.current;
     setStage({ kind: 'working' });
     try {
-      const file = await makeSummary({
+      const file = await makeSummary(kind, {
         signal,
         withValues,
         onProgress({ doneBytes, totalBytes }) {
@@ -70,12 +70,13 @@ export function SummaryMaker({
             `Making it reads the ${formatBytes(remoteBytes)} of remote files several times.`}
         </p>
         {isWorking && <progress aria-label="Making the summary" max={100} value={stage.percent} />}
+        {!isWorking && <Button onClick={() => void save('ckptscope')}>Save summary</Button>}
         <Button
           look={primary && !isWorking ? 'primary' : 'plain'}
-          onClick={isWorking ? cancel : () => void save()}
+          onClick={isWorking ? cancel : () => void save('html')}
         >
           {!isWorking && <Download size={14} />}
-          {isWorking ? 'Cancel' : 'Save summary'}
+          {isWorking ? 'Cancel' : 'Save HTML file'}
         </Button>
       </div>
       {stage.kind === 'idle' && stage.failure && (

@@ -1,5 +1,4 @@
-import { ScopeError } from '../../../../model/errors';
-import { beginFrame, fitText } from '../../../kit/canvas';
+import { beginFrame, encodePng, fitText } from '../../../kit/canvas';
 import { readPalette } from '../../../kit/palette';
 import { legendOf } from '../colour/ColourBar';
 import type { Colouring } from '../colour/colours';
@@ -80,10 +79,5 @@ export async function pngOf(
     left += 32 + context.measureText(SIGN_NAMES[sign]).width;
   }
   context.fillText(note, left, top + 46);
-  // `toBlob` encodes in idle time, which a busy page may not have for seconds.
-  const base64 = canvas.toDataURL().split(',')[1];
-  if (!base64) throw new ScopeError('limit', 'The picture is too large for this browser to save.');
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
-  return new Blob([bytes], { type: 'image/png' });
+  return encodePng(canvas);
 }
