@@ -5,6 +5,8 @@ import { promisify } from 'node:util';
 import type { Browser } from '@playwright/test';
 import { median } from 'd3';
 import { drop, waitForMark } from '../e2e/support/page';
+import { readPathsWith } from '../src/bytes/sources';
+import { pathSource } from '../src/cli/path-source';
 import { seconds, timeDrop, withPage } from './harness';
 
 const READER = `
@@ -24,35 +26,39 @@ const READER = `
 /**
  * Milliseconds for two running workers to read the files and do nothing with them: each takes half
  * of every file, as one BYOB stream into a 4 MiB buffer. Run it once before, to warm the page cache.
+ * The workers of another `reader` take whole files by turns.
  */
-export const bareRead = (url: string, files: string[]) =>
+export const bareRead = (url: string, files: string[], reader = READER) =>
   withPage(url, async (page) => {
     const input = await page.evaluateHandle(() =>
       Object.assign(document.createElement('input'), { type: 'file', multiple: true }),
     );
     await input.evaluate((element) => document.body.append(element));
     await input.setInputFiles(files);
-    return input.evaluate(async (element, source) => {
-      const script = URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
-      const workers = [new Worker(script), new Worker(script)];
-      let started = 0;
-      for (const chosen of [[], [...element.files!]]) {
-        started = performance.now();
-        await Promise.all(
-          workers.map((worker, half) => {
-            worker.postMessage(
-              chosen.map((file) =>
-                half
-                  ? file.slice(Math.floor(file.size / 2))
-                  : file.slice(0, Math.floor(file.size / 2)),
-              ),
-            );
-            return new Promise((resolve) => worker.addEventListener('message', resolve));
-          }),
-        );
-      }
-      return performance.now() - started;
-    }, READER);
+    return input.evaluate(
+      async (element, { source, isWhole }) => {
+        const script = URL.createObjectURL(new Blob([source], { type: 'text/javascript' }));
+        const workers = [new Worker(script), new Worker(script)];
+        let started = 0;
+        for (const chosen of [[], [...element.files!]]) {
+          started = performance.now();
+          await Promise.all(
+            workers.map((worker, half) => {
+              worker.postMessage(
+                chosen.flatMap((file, at) => {
+                  if (isWhole) return at % 2 === half ? file : [];
+                  const middle = Math.floor(file.size / 2);
+                  return half ? file.slice(middle) : file.slice(0, middle);
+                }),
+              );
+              return new Promise((resolve) => worker.addEventListener('message', resolve));
+            }),
+          );
+        }
+        return performance.now() - started;
+      },
+      { source: reader, isWhole: reader !== READER },
+    );
   });
 
 /** The time from a drop of `path` to the `scanned` mark, in bare reads of its files. */
@@ -66,6 +72,21 @@ export async function againstBareRead(url: string, path: string, files: string[]
   const [read, scan] = [median(reads)!, median(scans)!];
   const detail = `${seconds(scan)} against ${seconds(read)}`;
   return { detail, value: scan / read, unit: 'bare reads' };
+}
+
+/** How many bytes an action reads from files on this thread. */
+export async function bytesReadBy(action: () => Promise<unknown>) {
+  let bytes = 0;
+  readPathsWith((origin) => {
+    const source = pathSource(origin);
+    return {
+      ...source,
+      read: (offset, length) => ((bytes += length), source.read(offset, length)),
+      stream: (offset, length) => ((bytes += length), source.stream(offset, length)),
+    };
+  });
+  await action().finally(() => readPathsWith(pathSource));
+  return bytes;
 }
 
 /** MiB resident in all the browser's processes. Pages that two of them share count twice. */

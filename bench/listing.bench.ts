@@ -1,11 +1,11 @@
 // Listing reads headers only. Each format is written twice with the same 512 tensors, at 4 MiB and
 // at 4 GiB, with its values as holes on disk. The time is from the drop to the painted tree, the
 // median of five new browsers. The bytes are counted apart, by opening the file on this thread.
-import { readPathsWith } from '../src/bytes/sources';
-import { pathOrigin, pathSource } from '../src/cli/path-source';
+import { pathOrigin } from '../src/cli/path-source';
 import { openFile } from '../src/catalog/open-file';
 import { formatBytes } from '../src/model/wording';
 import { WRITERS, writeSparse } from '../test/support/writers';
+import { bytesReadBy } from './baseline';
 import { generated, medianOf, seconds, timeDrop, type Benchmark } from './harness';
 import { GiB, MiB } from './weights';
 
@@ -18,24 +18,13 @@ const vectors = (bytes: number) =>
     head: [index + 1],
   }));
 
-async function bytesReadToList(path: string) {
-  let bytes = 0;
-  readPathsWith((origin) => {
-    const source = pathSource(origin);
-    return {
-      ...source,
-      read: (offset, length) => ((bytes += length), source.read(offset, length)),
-      stream: (offset, length) => ((bytes += length), source.stream(offset, length)),
-    };
-  });
+async function list(path: string) {
   const [opened] = await openFile(
     { path, origin: await pathOrigin(path) },
     { neighbours: new Map(), signal: new AbortController().signal, progress: async () => {} },
   );
-  readPathsWith(pathSource);
-  if (opened?.contents?.checkpoints[0]?.tensors.length !== TENSORS)
+  if (opened?.kind !== 'checkpoints' || opened.contents.checkpoints[0]?.tensors.length !== TENSORS)
     throw new Error(`${path} did not open.`);
-  return bytes;
 }
 
 const listing: Benchmark = async function* (url) {
@@ -54,7 +43,7 @@ const listing: Benchmark = async function* (url) {
       unit: '×',
       atMost: 1.5,
     };
-    const bytes = await bytesReadToList(large);
+    const bytes = await bytesReadBy(() => list(large));
     yield {
       name: `Share of that .${extension} file read to list it`,
       detail: `${formatBytes(bytes)} of ${formatBytes(4 * GiB)}`,

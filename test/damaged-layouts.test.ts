@@ -55,6 +55,88 @@ describe('TensorFlow', () => {
   });
 });
 
+describe('Orbax', () => {
+  /** Only arrays of over a kilobyte lie outside the tree, and all in the largest file. */
+  async function largestOf(name) {
+    const files = Object.entries(await filesOf(name)).filter(([path]) => path.includes('_0/d/'));
+    return new RegExp(files.sort(([, a], [, b]) => b.length - a.length)[0][0]);
+  }
+
+  test.each([
+    ['missing-shard', undefined],
+    ['truncated', (bytes) => cut(bytes, 0.1)],
+  ])('a data file: %s', async (kind, change) => {
+    const found = await spoiled(
+      'orbax-uncompressed',
+      await largestOf('orbax-uncompressed'),
+      change,
+    );
+    expectNamed(found, kind);
+    expect(found).toMatchObject({
+      lost: ['kernel'],
+      whole: ['a.b', 'flags', 'scale', 'small', 'step'],
+    });
+  });
+
+  test.each([
+    ['missing-shard', undefined],
+    ['truncated', (bytes) => cut(bytes, 0.5)],
+  ])('a chunk of its own: %s', async (kind, change) => {
+    const found = await spoiled('orbax-zarr3-folders', /kernel\/c\/1\/0/, change);
+    expect(found).toMatchObject({ lost: ['kernel'], problems: [{ kind, tensor: 'kernel' }] });
+  });
+
+  test.each([
+    ['missing-shard', undefined],
+    ['truncated', (bytes) => flipped(bytes, 20)],
+  ])('the manifest: %s', async (kind, change) => {
+    const found = await spoiled('orbax-uncompressed', /plain\/manifest/, change);
+    expectNamed(found, kind);
+    expect([found.whole.length, found.lost.length]).toEqual([0, 6]);
+  });
+
+  test('keys that are lost with a node are never taken for chunks left out', async () => {
+    const files = await filesOf('orbax-deep-tree');
+    const path = Object.keys(files).find((one) => files[one].includes('0cdb20de', 0, 'hex'))!;
+    const first = files[path].indexOf('0cdb20de', 0, 'hex');
+    const found = await spoiled('orbax-deep-tree', new RegExp(path), (bytes) =>
+      flipped(bytes, first + 20),
+    );
+    expectNamed(found, 'truncated');
+    expect(found.lost).not.toEqual([]);
+  });
+
+  test('a description that was not copied', async () => {
+    const found = await spoiled('orbax-zarr3-folders', /flags\/zarr/);
+    expect(found).toMatchObject({ lost: ['flags'], problems: [{ kind: 'missing-shard' }] });
+  });
+
+  test('a codec that is not read is named', async () => {
+    const files = await filesOf('orbax-zarr3-folders');
+    const path = 'folders/flags/zarr.json';
+    const { checkpoints } = await catalogOf({
+      ...files,
+      [path]: files[path].toString().replace('zstd', 'blosc'),
+    });
+    expect(checkpoints[0].tensors.find(({ name }) => name === 'flags')?.values).toMatchObject({
+      reason: expect.stringContaining('blosc'),
+    });
+  });
+
+  test('a save in a bucket that was never committed is refused', async () => {
+    const { 'plain/commit_success.txt': _, ...files } = await filesOf('orbax-uncompressed');
+    const header = 'plain/_CHECKPOINT_METADATA';
+    const open = files[header].toString().replace(/(commit_timestamp_nsecs": )\d+/, '$1null');
+    const { errors } = await catalogOf({ ...files, [header]: open });
+    expect(errors).toMatchObject([{ file: 'plain', message: expect.stringMatching(/unfinished/) }]);
+  });
+
+  test('a manager’s metrics are the run’s series', async () => {
+    const [{ series }] = (await catalogOf(await filesOf('orbax-items'))).runs;
+    expect(series).toMatchObject([{ name: 'loss', kind: 'loss', steps: Float64Array.of(9, 100) }]);
+  });
+});
+
 describe('Keras', () => {
   test('a missing shard', async () => {
     const found = await spoiled('keras-sharded', /00002/);

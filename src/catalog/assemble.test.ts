@@ -362,7 +362,7 @@ describe('what does not open', () => {
     [
       'Orbax',
       {
-        'o/7/_CHECKPOINT_METADATA': '{"a": 1}',
+        'o/7/_CHECKPOINT_METADATA': '{"commit_timestamp_nsecs": null}',
         'o/7/default/_METADATA': '{"b": [1, 2]}',
         'o/7/default/d/0f': '\x0c\0',
       },

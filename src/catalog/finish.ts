@@ -7,6 +7,17 @@ import type { OpenedCheckpoint, OpenedContents } from './opened';
 import { inLikelyOrder, keepsOrder } from './order';
 import { roleOf } from '../formats/roles';
 
+/** The stored parts of a derived tensor get ids too. */
+function identified<Draft extends Pick<Tensor, 'values'>>(
+  draft: Draft,
+  id: string,
+): Draft & { id: string } {
+  const { values } = draft;
+  if (values.kind !== 'derived') return { ...draft, id };
+  const inputs = values.inputs.map((input, at) => identified(input, `${id}.${at}`));
+  return { ...draft, id, values: { ...values, inputs } };
+}
+
 /** Gives tensors their ids, roles and order. */
 export function finish(contents: Contents, key: string): OpenedContents {
   let count = 0;
@@ -16,7 +27,11 @@ export function finish(contents: Contents, key: string): OpenedContents {
     return drafts.map(({ statistics: stated, ...tensor }): Tensor => {
       const id = `${key}.${count++}`;
       if (stated) statistics.set(id, stated);
-      return { ...tensor, id, name: unique(tensor.name), role: tensor.role ?? roleOf(tensor.name) };
+      return {
+        ...identified(tensor, id),
+        name: unique(tensor.name),
+        role: tensor.role ?? roleOf(tensor.name),
+      };
     });
   }
   function finishDraft({ replicas, ...draft }: CheckpointDraft): OpenedCheckpoint {

@@ -5,7 +5,7 @@ import { mapConcurrently } from '../bytes/concurrently';
 import { sourceOf } from '../bytes/sources';
 import { stableId } from '../bytes/stable-id';
 import type { OpenContext } from '../formats/format';
-import type { FolderState, LayoutContext, Save } from '../layouts/layout';
+import type { Found, LayoutContext } from '../layouts/layout';
 import { loadLayout, type LayoutClaim } from '../layouts/registry';
 import type { InputFile, Origin } from '../model/origin';
 import { finish } from './finish';
@@ -63,9 +63,10 @@ export async function openClaimed(
 
   const outcomes = new Map<string, Outcome>();
   let refusedAs: string | undefined;
-  function account(found: Save | FolderState): void {
-    if (found.kind === 'state') {
-      outcomes.set(found.path, { kind: 'state', state: found.state, log: found.log });
+  function account(found: Found): void {
+    if (found.kind !== 'save') {
+      const { path, ...outcome } = found;
+      outcomes.set(path, outcome);
       return;
     }
     const { format, draft, path, isFolder, files: own } = found;

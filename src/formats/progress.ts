@@ -1,10 +1,9 @@
 // How far training had got, by what a file stores at its top level.
-import { sourceOf } from '../bytes/sources';
 import { viewOf } from '../bytes/view';
 import type { Detail, DetailMap } from '../model/detail';
 import { bytesFor, type DType } from '../model/dtypes';
 import type { Exact } from '../model/measurements';
-import { countOf } from '../model/tensor';
+import { countOf, hasValues } from '../model/tensor';
 import type { CheckpointDraft, TensorDraft } from './format';
 
 const STEP_KEYS = ['step', 'global_step'];
@@ -41,14 +40,15 @@ export function scalarFrom(bytes: Uint8Array, dtype: DType, bigEndian = false): 
   return SCALARS[dtype]?.(viewOf(bytes), !bigEndian);
 }
 
-async function scalarOf(
-  { shape, values }: TensorDraft,
-  signal: AbortSignal,
-): Promise<Exact | undefined> {
-  if (values.kind !== 'dense' || countOf(shape) !== 1 || !values.pieces[0]) return undefined;
-  const { origin, offset } = values.pieces[0];
-  const bytes = await sourceOf(origin).read(offset, bytesFor(values.dtype, 1), signal);
-  return scalarFrom(bytes, values.dtype, values.bigEndian);
+async function scalarOf(tensor: TensorDraft, signal: AbortSignal): Promise<Exact | undefined> {
+  if (countOf(tensor.shape) !== 1 || !hasValues(tensor)) return undefined;
+  const { readExact } = await import('../values/read');
+  const value = await readExact(
+    tensor,
+    tensor.shape.map(() => 0),
+    signal,
+  );
+  return typeof value === 'object' ? undefined : value;
 }
 
 /** Metadata maps hold their numbers as text. */

@@ -37,6 +37,10 @@ export class DataFiles {
     return origin ? cutOff() : unreadable(`It is in ${this.shown(path)}, which is missing.`);
   }
 
+  get hasLosses(): boolean {
+    return this.losses.size > 0;
+  }
+
   problems(): Problem[] {
     return [...this.losses].flatMap(([path, { end, tensors }]): Problem[] => {
       const [file, size] = [this.shown(path), this.origins.get(path)?.size];
@@ -57,7 +61,7 @@ export class DataFiles {
     });
   }
 
-  private shown(path: string): string {
+  shown(path: string): string {
     return this.folder ? path.slice(this.folder.length + 1) : path;
   }
 }

@@ -47,6 +47,15 @@ export interface FolderState {
   readonly log?: Log;
 }
 
+/** A save's own row of a log, such as its metrics. */
+export interface LogOfSave {
+  readonly kind: 'log';
+  readonly path: string;
+  readonly log: Log;
+}
+
+export type Found = Save | FolderState | LogOfSave;
+
 export interface Layout {
   /** By paths alone, among those that no earlier layout took. No two claims share a file. */
   claim(paths: readonly string[]): Claim[];
@@ -54,5 +63,5 @@ export interface Layout {
    * A `ScopeError` refuses all of the claim's files at once. Those that the answer does not
    * account for are opened one by one, so a part that is cut gets its own message.
    */
-  open(claim: Claim, context: LayoutContext): Promise<readonly (Save | FolderState)[]>;
+  open(claim: Claim, context: LayoutContext): Promise<readonly Found[]>;
 }

@@ -141,6 +141,11 @@ export const BOMBS: Record<keyof typeof LIMITS, Record<string, Bomb>> = {
       ),
     }),
   },
+  chunks: {
+    zarr: () => ({
+      'tree/a/.zarray': joined(`{"shape":[${past('chunks')}],"chunks":[1],"dtype":"<f4"}`),
+    }),
+  },
   nodes: {
     ONNX: () => onnx(repeated(field(1), past('nodes'))),
     'ONNX subgraphs together': () =>

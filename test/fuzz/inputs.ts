@@ -23,6 +23,8 @@ const PARSERS: Record<string, [share: number, mutate?: Mutation]> = {
   pickle: [12, mutatePickle],
   HDF5: [3],
   'TensorFlow index': [3],
+  OCDBT: [2],
+  'Orbax JSON': [2, mutateText],
   zip: [4],
   tar: [2],
   gzip: [2],

@@ -4,10 +4,13 @@ import { basename, dirname, join } from 'node:path';
 import { deflateSync, gunzipSync, gzipSync } from 'node:zlib';
 import { unzipSync, zipSync } from 'fflate';
 import { pack } from 'msgpackr';
+import { blobOrigin } from '../../src/bytes/blob';
+import { decompressed } from '../../src/bytes/codecs/whole-file';
+import { sourceOf } from '../../src/bytes/sources';
 import { ByteReader } from '../../src/encodings/byte-reader';
 import { summarise } from '../../src/engine/summarise';
 import { sealTar, tarOf } from '../support/archives';
-import { tableOf } from '../support/stores';
+import { ocdbtOf, tableOf } from '../support/stores';
 import { hold, scanned, type Files } from './engine';
 
 export interface Seed {
@@ -38,6 +41,8 @@ const PARSERS: [parser: string, start: RegExp, path?: RegExp][] = [
   ['GGUF', /^GGUF/],
   ['npy', /^.NUMPY/],
   ['zip', /^PK/],
+  ['Orbax JSON', /^/, /(_METADATA|\.zarray|zarr\.json|_sharding)$/],
+  ['OCDBT', /^\f\xdb/],
   ['HDF5', /^.HDF/],
   ['TensorFlow index', /^/, /\.index$/],
   ['summary', /ckptscope-summary/],
@@ -119,11 +124,14 @@ function* layersOf(path: string, seed: Omit<Seed, 'parser'>): Iterable<Seed> {
 /** A file is opened with those that it may refer to, or with a neighbour to be compared with. */
 function* seedsOf(name: string, files: Files): Iterable<Seed> {
   const paths = Object.keys(files);
-  const refers = paths.some((path) => /(index|weights)\.json$|\.(metadata|index)$/.test(path));
+  const refers = paths.some((path) =>
+    /(index|weights)\.json$|\.(metadata|index)$|_METADATA$/.test(path),
+  );
   for (const path of paths.filter((_, at) => refers || at < 8)) {
     const near = paths.filter((other) => paths.length < 3 || dirname(other) === dirname(path));
     const isRun = near.every((other) => /\d/.test(basename(other)));
-    const kept = refers ? near : near.slice(0, isRun ? 1 : MOST_SIBLINGS);
+    const isTree = paths.some((other) => other.endsWith('_METADATA'));
+    const kept = isTree ? paths : refers ? near : near.slice(0, isRun ? 1 : MOST_SIBLINGS);
     const company = Object.fromEntries([...kept, path].map((one) => [one, files[one]!]));
     yield* layersOf(path, {
       name: `${name}/${path}`,
@@ -142,6 +150,24 @@ function* linkSeedsOf(name: string, files: Files): Iterable<Seed> {
   yield { ...seed, name: `${name} in a link`, bytes: Buffer.from(wrap(bytes)), wrap: String };
 }
 
+/** A checksum guards the nodes of a real tree, so these are sealed after they are mutated. */
+async function ocdbtSeedOf(files: Files): Promise<Seed> {
+  const [path, node] = Object.entries(files).find(([name]) => /^[^/]+\/d\//.test(name))!;
+  const sealed = node.subarray(node.lastIndexOf('0cdb20de', undefined, 'hex'));
+  const packed = sourceOf(blobOrigin(new Blob([sealed.subarray(14, -4) as BlobPart])));
+  const context = { signal: new AbortController().signal, progress: async () => undefined };
+  const { origin } = await decompressed(packed, 'zstd', context);
+  const bytes = Buffer.from(await sourceOf(origin).read(0, origin.size));
+  const folder = path.split('/')[0]!;
+  const wrap = (body: Buffer) => ({
+    ...files,
+    ...Object.fromEntries(
+      Object.entries(ocdbtOf(body)).map(([name, data]) => [`${folder}/${name}`, data]),
+    ),
+  });
+  return { parser: 'OCDBT', name: `${path} > node`, bytes, wrap, cost: sizeOf(files) / 10 };
+}
+
 export async function allSeeds(fixtures: string) {
   const names = readdirSync(fixtures).filter((name) => !name.includes('.'));
   const seeds = names.sort().flatMap((name) => [...seedsOf(name, filesOf(fixtures, name))]);
@@ -153,6 +179,8 @@ export async function allSeeds(fixtures: string) {
       seeds.push(...seedsOf(name, { [path]: bytes }));
     seeds.push(...linkSeedsOf(name, files));
   }
+  for (const name of ['orbax-uncompressed', 'orbax-inner-chunks', 'orbax-deep-tree'])
+    seeds.push(await ocdbtSeedOf(filesOf(fixtures, name)));
   for (const name of SUMMARISED) {
     const session = await scanned(hold(filesOf(fixtures, name)));
     const { bytes: summary } = await summarise(session, { withValues: true });

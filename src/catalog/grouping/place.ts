@@ -19,7 +19,11 @@ function stepOf(unit: Unit, stated?: Exact): Step {
   const { path, isFolder, draft } = unit;
   const stored = draft.step ?? stated ?? null;
   if (stored !== null)
-    return { step: stored, stepUnit: draft.entry ? 'version' : 'step', stepSource: 'stored' };
+    return {
+      step: stored,
+      stepUnit: draft.entry ? 'version' : 'step',
+      stepSource: draft.stepSource ?? 'stored',
+    };
   const [name, folder] = [ownNameOf(unit), isFolder ? '' : nameOf(folderOf(path))];
   const epoch = epochNamed(name);
   // The step of a folder is not that of each epoch within it.
