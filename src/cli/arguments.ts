@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { FINDING_KINDS } from '../model/finding';
 
 export const HELP = `Find where a NaN began, which tensors moved and whether a checkpoint is whole.
 
@@ -23,6 +24,8 @@ report
   --markdown         Print them as Markdown, for a CI job's summary
   --spectra          Add each matrix's spectral norm and stable rank, which reads it again
   --check            Exit with 1 if a finding is an error or a file is refused
+  --fail-on LEVEL    As --check, for a warning too where LEVEL is warning
+  --ignore KIND      Let findings of this kind pass the check; may be repeated
 
 diff (exits with 0 when all is the same, 1 when not)
   --tolerance T      A relative change that counts as rounding: 0.004 or 0.4%
@@ -49,6 +52,8 @@ const OPTIONS = {
   text: { type: 'boolean' },
   markdown: { type: 'boolean' },
   check: { type: 'boolean' },
+  'fail-on': { type: 'string' },
+  ignore: { type: 'string', multiple: true },
   spectra: { type: 'boolean' },
   tolerance: { type: 'string' },
   rename: { type: 'string', multiple: true },
@@ -67,7 +72,7 @@ type Options = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>['values
 const COMMANDS = {
   serve: ['port', 'no-open', 'on-finding'],
   watch: ['on-finding'],
-  report: ['spectra', 'text', 'markdown', 'check'],
+  report: ['spectra', 'text', 'markdown', 'check', 'fail-on', 'ignore'],
   diff: ['tolerance', 'rename', 'json'],
   export: ['out', 'with-values', 'with-files', 'allow-credentials', 'view'],
 } satisfies Record<string, (keyof Options)[]>;
@@ -101,7 +106,12 @@ function check(command: Command, paths: readonly string[], options: Options): vo
     throw new UsageError('Name a file, a folder or a URL.');
   if (command === 'export' && !options.out) throw new UsageError('export needs --out DIR.');
   if (options.text && options.markdown) throw new UsageError('Choose --text or --markdown.');
-  const { port = '0' } = options;
+  const { port = '0', 'fail-on': level = 'error', ignore = [] } = options;
+  if (level !== 'error' && level !== 'warning')
+    throw new UsageError(`--fail-on takes warning or error, not "${level}".`);
+  const unknown = ignore.find((kind) => !FINDING_KINDS.some((known) => known === kind));
+  if (unknown !== undefined)
+    throw new UsageError(`--ignore takes a kind of finding, such as frozen, not "${unknown}".`);
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
     throw new UsageError(`--port takes a number up to 65535, not "${port}".`);
 }

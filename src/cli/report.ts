@@ -9,6 +9,8 @@ import { spectraOf } from '../engine/spectra';
 
 export interface ReportOptions {
   readonly check?: boolean;
+  readonly 'fail-on'?: string;
+  readonly ignore?: readonly string[];
   readonly text?: boolean;
   readonly markdown?: boolean;
   readonly spectra?: boolean;
@@ -30,7 +32,7 @@ function silentFailure({ catalog, measurements }: Snapshot): string | undefined 
 /** Takes a session whose files are open. Gives the exit code. */
 export async function runReport(
   session: Session,
-  { check, text, markdown, spectra }: ReportOptions,
+  { check, 'fail-on': failOn, ignore = [], text, markdown, spectra }: ReportOptions,
 ): Promise<number> {
   const snapshot = await session.scan();
   const { catalog, diagnosis } = snapshot;
@@ -42,9 +44,12 @@ export async function runReport(
     await print(reportPieces(snapshot, diagnosis, { spectra: measured, home }));
     await print(['\n']);
   }
-  if (!check) return 0;
+  if (!check && !failOn) return 0;
   const failure = silentFailure(snapshot);
   if (failure) warn(failure);
-  const hasError = diagnosis.groups.some(({ severity }) => severity === 'error');
-  return failure || hasError || catalog.errors.length > 0 ? 1 : 0;
+  const failing = failOn === 'warning' ? ['error', 'warning'] : ['error'];
+  const hasFinding = diagnosis.findings.some(
+    ({ kind, severity }) => failing.includes(severity) && !ignore.includes(kind),
+  );
+  return failure || hasFinding || catalog.errors.length > 0 ? 1 : 0;
 }

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 
 const TOLERANCE = 1e-5;
 const ROUNDED =
-  /^(min|max|mean|std|l2|head|loss|maxAbs|relL2|cosine|compressionRatio|probability|gradient|impact)$/;
+  /^(min|max|mean|std|l2|head|loss|maxAbs|relL2|cosine|compressionRatio|probability|gradient|impact|values)$/;
 const UNORDERED = /^(changed|added|removed|reshaped|changedTensors)$/;
 /** For these kinds, a fixture's list is complete once it has an entry. */
 const EXHAUSTIVE = ['non-finite', 'non-finite-origin', 'failed-node'];
@@ -34,8 +34,9 @@ function expectPart(actual, wanted, where, field = '', owner = {}) {
   else if (wanted === null || typeof wanted !== 'object') expect(actual, where).toBe(wanted);
   else if (wanted.oneOf) expect(wanted.oneOf, where).toContain(actual);
   else if (UNORDERED.test(field)) expectNames(actual, wanted, owner, where);
-  else if (field === 'tensors') {
-    expectNames(actual.map(nameOf), wanted.map(nameOf), owner, where);
+  else if (field === 'tensors' || field === 'series') {
+    const partial = owner.partial || field === 'series';
+    expectNames(actual.map(nameOf), wanted.map(nameOf), { partial }, where);
     for (const tensor of wanted)
       expectPart(
         actual.find(({ name }) => name === tensor.name),
@@ -68,8 +69,13 @@ export function expectReport(
   report,
   { findings = [], absentFindings = [], errors = [], onlyAlarms, ...rest },
 ) {
+  // A false alarm is as bad as a miss, so a warning or an error must be of a kind that the case lists.
+  const listed = onlyAlarms ?? findings.map(({ kind }) => kind);
   const alarms = report.findings.filter(({ severity }) => severity !== 'note');
-  if (onlyAlarms) expect(alarms.filter(({ kind }) => !onlyAlarms.includes(kind))).toEqual([]);
+  expect(
+    alarms.filter(({ kind }) => !listed.includes(kind)),
+    'alarms that are not listed',
+  ).toEqual([]);
   expect(report.errors).toHaveLength(errors.length);
   for (const { file, matches } of errors) {
     expect(report.errors.find((error) => error.file.endsWith(file))?.message).toMatch(

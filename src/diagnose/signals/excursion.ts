@@ -40,12 +40,15 @@ function levelsOf(points: readonly number[]): number[] {
   });
 }
 
-/** From differences, so that a trend is no noise. The upper quartile sees more of a heavy tail. */
+/** From second differences, so that a trend is no noise. Their upper quartile sees more of a heavy tail. */
 function deviationOf(points: readonly number[]): number {
   if (points.length < 4) return 0;
-  const steps = pairs(points, (a, b) => b - a);
-  const trend = median(steps)!;
-  return quantile(steps, 0.75, (step) => Math.abs(step - trend))! / 1.63;
+  const bends = pairs(
+    pairs(points, (a, b) => b - a),
+    (a, b) => Math.abs(b - a),
+  );
+  // In normal noise the median is 1.65 deviations and the quartile 2.82. One spike may be all of a quartile.
+  return Math.min(quantile(bends, 0.75)! / 2.82, (2 * median(bends)!) / 1.65);
 }
 
 /**
@@ -64,7 +67,7 @@ export function excursionOf(values: ArrayLike<number>): Excursion | undefined {
   const best = minIndex(levels);
   const [start, base, end] = [levels[0]!, levels[best]!, levels.at(-1)!];
   const progress = start - base;
-  const recent = Math.max(Math.min(NOISE_POINTS, Math.ceil((best + 1) / 2)), 6);
+  const recent = Math.max(Math.min(NOISE_POINTS, Math.ceil((best + 1) / 2)), 12);
   const noise = isDense(points)
     ? deviationOf(points.slice(Math.max(best + 1 - recent, 0), best + 1))
     : 0;
