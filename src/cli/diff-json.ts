@@ -7,6 +7,8 @@ export interface Comparison {
   readonly from: Checkpoint;
   readonly to: Checkpoint;
   readonly changes: readonly Change[];
+  /** With `--adapter`: how much of the adapter's change the model holds. */
+  readonly mergedShare?: number;
 }
 
 interface Outcome {
@@ -16,9 +18,15 @@ interface Outcome {
   readonly unmatched: readonly Checkpoint[];
 }
 
-function changeEntry({ name, kind, before, delta }: Change): object {
+function changeEntry({ name, kind, before, delta, explanation }: Change): object {
   const { changedElements = null, maxAbs = null, relL2 = null, cosine = null } = delta ?? {};
-  const figures = { changedElements, maxAbs, relL2, cosine, relation: delta?.relation ?? null };
+  const figures = {
+    changedElements,
+    maxAbs,
+    relL2,
+    cosine,
+    relation: explanation?.relation ?? null,
+  };
   const status = kind === 'pending' || kind === 'unknown' ? 'unmeasured' : kind;
   return { name, nameBefore: before?.name ?? null, status, ...figures };
 }
@@ -28,9 +36,10 @@ export function diffJson(snapshot: Snapshot, { comparisons, unmatched, ...rest }
   const places = new Map(checkpointsOf(snapshot.catalog).map(({ id }, place) => [id, place]));
   const diff = {
     ...rest,
-    comparisons: comparisons.map(({ from, to, changes }) => ({
+    comparisons: comparisons.map(({ from, to, changes, mergedShare }) => ({
       from: places.get(from.id),
       to: places.get(to.id),
+      mergedShare,
       tensors: changes.filter(({ kind }) => kind !== 'same').map(changeEntry),
     })),
     unmatched: unmatched.map(({ id }) => places.get(id)),

@@ -1,5 +1,12 @@
 import { furthestFirst, ofKind, type Change } from '../compare/change';
-import { countsText, isMostlyUnpaired, overallRelL2, wrappersIn } from '../compare/summary';
+import {
+  countsText,
+  isMostlyUnpaired,
+  overallRelL2,
+  relationText,
+  wrappersIn,
+} from '../compare/summary';
+import { overflowText } from '../compare/overflow';
 import { nonFiniteCount, obstacleOf, statisticsOf, type Measurements } from '../model/measurements';
 import { countOf, shownName, type Tensor } from '../model/tensor';
 import { describeNonFinite, formatShape, formatShare, formatValue } from '../model/wording';
@@ -11,7 +18,8 @@ const typeOf = ({ dtype, shape }: Tensor): string => `${dtype} ${formatShape(sha
 
 const nameOf = ({ before, after }: Change): string => shownName((after ?? before)!);
 
-function describe({ kind, before, after, delta }: Change, measurements: Measurements): string {
+function describe(change: Change, measurements: Measurements): string {
+  const { kind, before, after, delta } = change;
   if (!before || !after) return typeOf((before ?? after)!);
   if (kind === 'reshaped') {
     const common = delta
@@ -27,12 +35,17 @@ function describe({ kind, before, after, delta }: Change, measurements: Measurem
     const statistics = statisticsOf(measurements, tensor);
     return statistics && nonFiniteCount(statistics) > 0 ? describeNonFinite(statistics) : 'finite';
   });
+  const isAligned = change.explanation?.aligned !== undefined;
+  if (isAligned && delta.changedElements === 0)
+    return `transposed, ${typeOf(before)} -> ${typeOf(after)}`;
   return [
+    ...[relationText(change)].filter(Boolean),
     `relative L2 ${formatValue(delta.relL2, 3)}`,
     `largest ${formatValue(delta.maxAbs, 3)}`,
     `${formatShare(delta.changedElements / countOf(after.shape))} of values`,
     ...(before.dtype === after.dtype ? [] : [`${before.dtype} -> ${after.dtype}`]),
     ...(spoiledBefore === spoiledAfter ? [] : [`${spoiledBefore} -> ${spoiledAfter}`]),
+    ...[overflowText(before, after, measurements)].filter(Boolean),
   ].join(', ');
 }
 

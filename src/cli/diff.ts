@@ -1,12 +1,19 @@
-import { ofKind } from '../compare/change';
+import { mergeChains, mergedShare, mergeTolerance } from '../compare/adapters/merge-check';
+import { scalingOf } from '../compare/adapters/scaling';
+import { ofKind, type Change } from '../compare/change';
+import { dialectOf } from '../compare/conversion';
 import { chainsIn, changesIn, gridOf, type Reference } from '../compare/grid';
 import { placeName } from '../compare/places';
+import { withAdapter } from '../compare/stand-ins';
+import { isRounding, pairingText } from '../compare/summary';
 import { tracksOf } from '../compare/tracks';
 import type { Session } from '../engine/session';
 import { checkpointsOf, type Catalog, type Checkpoint, type Run } from '../model/checkpoint';
+import { classOf } from '../model/classes';
 import { ScopeError } from '../model/errors';
 import type { InputFile } from '../model/origin';
 import type { RenameRule } from '../model/track';
+import { formatValue } from '../model/wording';
 import { diffJson, type Comparison } from './diff-json';
 import { diffLines } from './diff-text';
 import { linesOf, warn } from './terminal';
@@ -26,7 +33,9 @@ export interface DiffOptions {
 
 const [SAME, DIFFERENT, TROUBLE] = [0, 1, 2];
 /** Each side is a batch of its own, since the two often have one name. */
-const BATCHES = ['a', 'b'] as const;
+const BATCHES = ['a', 'b', 'adapter'] as const;
+/** How far from 1 the share of an adapter that a right merge holds may be, through rounding. */
+const SHARE_SLACK = 0.1;
 
 function toleranceOf(text = '0'): number {
   const tolerance = Number(text.replace(/%$/, '')) / (text.endsWith('%') ? 100 : 1);
@@ -60,19 +69,69 @@ function runOf(catalog: Catalog, { name }: Side, batch: string): Run {
 const titleOf = (run: Run, checkpoint: Checkpoint): string =>
   run.checkpoints.length > 1 ? `${run.name} (${placeName(run, checkpoint)})` : run.name;
 
-function codeOf({ from, to, changes }: Comparison): number {
-  const unread = ofKind(changes, 'unknown', 'pending');
-  if (unread.length + from.problems.length + to.problems.length > 0) return TROUBLE;
-  return ofKind(changes, 'same', 'close').length === changes.length ? SAME : DIFFERENT;
+/** The base as the adapter would leave it. */
+function mergedRun(base: Run, adapter: Run): Run {
+  const several = [base, adapter].find(({ checkpoints }) => checkpoints.length > 1);
+  if (several)
+    throw new ScopeError(
+      'unsupported',
+      `${several.name} holds several checkpoints. Name one of them.`,
+    );
+  const [model, factors] = [base.checkpoints[0]!, adapter.checkpoints[0]!];
+  const merged = withAdapter(model, factors);
+  if (!merged) {
+    const cause =
+      scalingOf(factors.details).obstacle ?? 'it holds no LoRA factors that fit a weight there';
+    throw new ScopeError(
+      'unsupported',
+      `${adapter.name} cannot be merged into ${base.name}: ${cause}.`,
+    );
+  }
+  const tensors = merged.tensors.filter(({ role }) => role === 'weight');
+  const problems = [...model.problems, ...factors.problems];
+  return {
+    name: `${base.name} with ${adapter.name}`,
+    checkpoints: [{ ...merged, tensors, problems }],
+  };
 }
 
-/** Takes an empty session. Gives the exit code as `diff` does, or throws where it would give 2. */
+/** A converter drops masks and tables that can be computed, and adds some of its own. */
+function isConstant({ before, after }: Change): boolean {
+  const found = classOf((before ?? after)!);
+  return (
+    !(before && after) &&
+    (found.kind === 'mask' || (found.kind === 'buffer' && found.buffer === 'constant'))
+  );
+}
+
+function mergeLine(comparison: Comparison): string {
+  if (codeOf(comparison) === TROUBLE) return 'The merge could not be checked in full.';
+  if (codeOf(comparison) === SAME) return 'The merge is right.';
+  const { mergedShare: share = 1 } = comparison;
+  const held =
+    Math.abs(share - 1) > 0.01
+      ? ` It holds ${formatValue(Number(share.toFixed(2)))} times the adapter's change.`
+      : '';
+  return `The merge is wrong.${held}`;
+}
+
+function codeOf({ from, to, changes, mergedShare: share = 1 }: Comparison): number {
+  const unread = ofKind(changes, 'unknown', 'pending');
+  if (unread.length + from.problems.length + to.problems.length > 0) return TROUBLE;
+  const isConverted = dialectOf(from) !== dialectOf(to);
+  const differing = ofKind(changes, 'changed', 'reshaped', 'added', 'removed').filter(
+    (change) => !(isConverted && isConstant(change)),
+  );
+  return differing.length === 0 && Math.abs(share - 1) <= SHARE_SLACK ? SAME : DIFFERENT;
+}
+
+/** Takes an empty session, and as a third side an adapter for the first. Gives the exit code as `diff` does, or throws where it would give 2. */
 export async function runDiff(
   session: Session,
-  sides: readonly [Side, Side],
+  sides: readonly [Side, Side, ...Side[]],
   options: DiffOptions,
 ): Promise<number> {
-  const tolerance = toleranceOf(options.tolerance);
+  let tolerance = toleranceOf(options.tolerance);
   const renames = options.rename?.map(ruleOf) ?? [];
   session.configure({ renames });
   await session.open(
@@ -85,7 +144,9 @@ export async function runDiff(
       'unsupported',
       'A summary has no full values to compare. Name the checkpoints themselves.',
     );
-  const [a, b] = [runOf(catalog, sides[0], BATCHES[0]), runOf(catalog, sides[1], BATCHES[1])];
+  const [base, b] = [runOf(catalog, sides[0], BATCHES[0]), runOf(catalog, sides[1], BATCHES[1])];
+  const adapter = sides[2] && runOf(catalog, sides[2], BATCHES[2]);
+  const a = adapter ? mergedRun(base, adapter) : base;
   const reference: Reference =
     a.checkpoints.length === 1 ? { kind: 'baseline', run: a, index: 0 } : { kind: 'run', run: a };
   const grid = gridOf(
@@ -104,13 +165,33 @@ export async function runDiff(
   const [first, ...rest] = checkpointsOf(catalog);
   if (options.json || (first === a.checkpoints[0] && rest.length === 1)) await session.scan();
   else session.cancel();
-  await session.measure(grid.intervals.flatMap((interval) => chainsIn(grid.tracks, interval)));
+  const measurePairs = () =>
+    session.measure(
+      grid.intervals.flatMap((interval) => chainsIn(grid.tracks, interval, session.store.current)),
+    );
+  await measurePairs();
+  // The first figures show which differences may be reorderings.
+  await measurePairs();
 
-  const { measurements } = session.snapshot;
-  const comparisons = grid.intervals.map((interval): Comparison => {
+  const comparisons: Comparison[] = [];
+  const judgesMerge = adapter !== undefined && options.tolerance === undefined;
+  for (const interval of grid.intervals) {
+    const changesNow = () => changesIn(grid, interval, session.store.current, tolerance);
+    if (judgesMerge) tolerance = mergeTolerance(changesNow());
+    const changes = changesNow().map((change): Change =>
+      judgesMerge && isRounding(change) ? { ...change, kind: 'close' } : change,
+    );
+    const chains = adapter ? mergeChains(base.checkpoints[0]!, changes) : [];
+    await session.measure(chains);
     const { from, to } = interval;
-    return { from, to, changes: changesIn(grid, interval, measurements, tolerance) };
-  });
+    comparisons.push({
+      from,
+      to,
+      changes,
+      mergedShare: mergedShare(chains, session.store.current),
+    });
+  }
+  const measurements = session.store.current;
   const compared = new Set(comparisons.flatMap(({ from, to }) => [from, to]));
   const alone = [a, b].flatMap((run) =>
     run.checkpoints.filter((it) => !compared.has(it)).map((checkpoint) => ({ run, checkpoint })),
@@ -127,9 +208,14 @@ export async function runDiff(
     );
     return code;
   }
-  for (const { from, to, changes } of comparisons) {
+  for (const comparison of comparisons) {
+    const { from, to, changes } = comparison;
+    const remarks = [
+      pairingText(from, to, changes) ?? [],
+      adapter ? mergeLine(comparison) : [],
+    ].flat();
     const titles = [`--- ${titleOf(a, from)}`, `+++ ${titleOf(b, to)}`];
-    process.stdout.write(linesOf([...titles, ...diffLines(changes, measurements)]));
+    process.stdout.write(linesOf([...titles, ...diffLines(changes, measurements), ...remarks]));
   }
   process.stdout.write(linesOf(alone.map((it) => `Only in ${titleOf(it.run, it.checkpoint)}`)));
   return code;

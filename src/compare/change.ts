@@ -8,6 +8,7 @@ import {
 } from '../model/measurements';
 import { hasValues, sameShape, type Tensor } from '../model/tensor';
 import { isWeight } from '../model/classes';
+import { explain, type Explanation } from './relation';
 
 export type ChangeKind =
   | 'same'
@@ -30,6 +31,8 @@ export interface Change {
   readonly after?: Tensor;
   /** For a resized tensor, over the part that both have, once that is measured. */
   readonly delta?: Delta;
+  /** What kind of difference it is. `explained` adds it. */
+  readonly explanation?: Explanation;
 }
 
 export const isReadable = ({ failures }: Measurements, tensor: Tensor): boolean =>
@@ -72,7 +75,17 @@ export function changeWith(
   return { name: after.name, kind, before, after, delta };
 }
 
+/** An adapter leaves most weights of its base as they are, and those need no second read. */
+function ownDelta(tensor: Tensor, measurements: Measurements): Delta | undefined {
+  const statistics = statisticsOf(measurements, tensor);
+  const normBefore = statistics?.l2 ?? 0;
+  return (
+    statistics && { changedElements: 0, maxAbs: 0, relL2: 0, cosine: 1, distance: 0, normBefore }
+  );
+}
+
 function commonDelta(before: Tensor, after: Tensor, measurements: Measurements): Delta | undefined {
+  if (before === after) return ownDelta(after, measurements);
   if (sameShape(before.shape, after.shape)) return deltaOf(measurements, before, after);
   const parts = commonParts(before, after);
   return parts ? deltaOf(measurements, ...parts) : undefined;
@@ -86,7 +99,25 @@ export function changeOf(
   tolerance = 0,
 ): Change | undefined {
   const delta = before && after && commonDelta(before, after, measurements);
-  return changeWith(delta, before, after, measurements, tolerance);
+  const change = changeWith(delta, before, after, measurements, tolerance);
+  return change?.kind === 'reshaped' ? explained(change, measurements) : change;
+}
+
+/** With its relation. A transposed tensor is changed, not reshaped, and is measured as aligned. */
+export function explained(change: Change, measurements: Measurements): Change {
+  const { kind, before, after, delta } = change;
+  if (change.explanation || (kind !== 'changed' && kind !== 'close' && kind !== 'reshaped'))
+    return change;
+  const explanation = explain(
+    before!,
+    after!,
+    kind === 'reshaped' ? undefined : delta,
+    measurements,
+  );
+  if (!explanation) return change;
+  return explanation.aligned
+    ? { ...change, kind: 'changed', delta: explanation.aligned.delta, explanation }
+    : { ...change, explanation };
 }
 
 export const ofKind = (changes: readonly Change[], ...kinds: ChangeKind[]): Change[] =>
@@ -98,7 +129,8 @@ export const ofKind = (changes: readonly Change[], ...kinds: ChangeKind[]): Chan
  */
 export function furthestFirst(changes: readonly Change[]): Change[] {
   const rank = ({ after }: Change): number => Number(after !== undefined && isWeight(after));
-  const size = ({ delta }: Change): number => delta?.relL2 || Number.MAX_VALUE;
+  const size = ({ delta, explanation }: Change): number =>
+    (!explanation?.aligned && delta?.relL2) || Number.MAX_VALUE;
   return changes
     .map((change) => ({ change, rank: rank(change), size: size(change) }))
     .sort((a, b) => b.rank - a.rank || b.size - a.size)

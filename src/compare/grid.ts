@@ -1,11 +1,15 @@
 import type { Checkpoint, Run } from '../model/checkpoint';
 import { commonParts } from '../model/derived';
 import type { Chain, Measurements } from '../model/measurements';
-import { hasValues } from '../model/tensor';
+import { countOf, hasValues } from '../model/tensor';
 import type { Study } from '../model/study';
 import type { RenameRule, Track } from '../model/track';
-import { changeOf, type Change } from './change';
+import { isAdapter } from './adapters/merge';
+import { changeOf, explained, type Change } from './change';
+import { dialectOf } from './conversion';
 import { partnersOf } from './pairing';
+import { reorderingsOf } from './relation';
+import { comparedTracks, standInsOf } from './stand-ins';
 
 /** What each checkpoint of a run is compared with. */
 export type Reference =
@@ -33,6 +37,8 @@ export interface PairedTrack {
 export interface Grid {
   readonly tracks: readonly PairedTrack[];
   readonly intervals: readonly Interval[];
+  /** Whether its pairs are those that the scan measures. */
+  readonly isScanned: boolean;
 }
 
 export const againstRun = ({ name }: Run): string => `run:${name}`;
@@ -59,13 +65,14 @@ export function gridOf(
   renames: readonly RenameRule[] = [],
 ): Grid {
   const intervals = intervalsOf(run, reference);
-  const own = tracksByRun.get(run) ?? [];
+  const [ownRun, own] = comparedTracks(tracksByRun, run, renames);
   if (reference.kind === 'previous' || reference.run === run) {
     const tracks = own.map(({ name, tensors }) => ({ name, before: tensors, after: tensors }));
-    return { tracks, intervals };
+    return { tracks, intervals, isScanned: reference.kind === 'previous' && ownRun === run };
   }
-  const others = tracksByRun.get(reference.run) ?? [];
-  const partners = partnersOf(others, own, renames);
+  const [otherRun, others] = comparedTracks(tracksByRun, reference.run, renames);
+  const models = [otherRun.checkpoints.at(-1)!, ownRun.checkpoints.at(-1)!] as const;
+  const partners = partnersOf(others, own, renames, models);
   const paired = new Set(partners);
   const tracks = [
     ...own.map(({ name, tensors }, place) => ({
@@ -77,7 +84,7 @@ export function gridOf(
       paired.has(place) ? [] : { name, before: tensors, after: [] },
     ),
   ];
-  return { tracks, intervals };
+  return { tracks, intervals, isScanned: false };
 }
 
 export function changesIn(
@@ -90,20 +97,58 @@ export function changesIn(
     .map(({ before, after }) =>
       changeOf(before[fromIndex], after[toIndex], measurements, tolerance),
     )
-    .filter((change) => change !== undefined);
+    .filter((change) => change !== undefined)
+    .map((change) => explained(change, measurements));
 }
 
-/** The pairs to measure for an interval. Where a shape changed, they are cropped to their overlap. */
+/** Between two adapters, or two conversions, what is stored can be compared as it is. */
+export function isStoodIn(
+  tracks: Study['tracks'],
+  { from, to }: Pick<Interval, 'from' | 'to'>,
+): boolean {
+  const standIns = standInsOf(tracks);
+  if (!standIns.has(from) && !standIns.has(to)) return false;
+  return isAdapter(from) !== isAdapter(to) || dialectOf(from) !== dialectOf(to);
+}
+
+/** What became of each tensor in the interval of a run that ends at its checkpoint `end`. */
+export function neighbourChanges(
+  { tracks, measurements, settings }: Study,
+  run: Run,
+  end: number,
+): Change[] {
+  const [from, to] = [run.checkpoints[end - 1]!, run.checkpoints[end]!];
+  const own = isStoodIn(tracks, { from, to })
+    ? comparedTracks(tracks, run, settings?.renames ?? [])[1]
+    : (tracks.get(run) ?? []);
+  return own.flatMap(({ tensors }) => {
+    const change = changeOf(tensors[end - 1], tensors[end], measurements);
+    return change ? explained(change, measurements) : [];
+  });
+}
+
+/**
+ * The pairs to measure for an interval. Where a shape changed, they are cropped to their overlap.
+ * Once those are measured it gives more, where a difference may be a mere reordering.
+ */
 export function chainsIn(
   tracks: readonly PairedTrack[],
   { fromIndex, toIndex }: Interval,
+  measurements: Measurements,
 ): Chain[] {
-  return tracks
-    .map((track) => {
-      const [before, after] = [track.before[fromIndex], track.after[toIndex]];
-      return before && after && hasValues(before) && hasValues(after)
-        ? commonParts(before, after)
-        : null;
-    })
-    .filter((chain) => chain !== null);
+  return tracks.flatMap((track): Chain[] => {
+    const [before, after] = [track.before[fromIndex], track.after[toIndex]];
+    if (!before || !after || !hasValues(before) || !hasValues(after)) return [];
+    if (before === after) return [[before]];
+    const parts = commonParts(before, after);
+    const whole =
+      countOf(before.shape) === countOf(after.shape) && parts?.[0] !== before
+        ? [[before], [after]]
+        : [];
+    const reordered = reorderingsOf(before, after, measurements).map(([, tensor]) => [
+      before,
+      tensor,
+    ]);
+    return [...(parts ? [parts] : []), ...whole, ...reordered];
+  });
 }

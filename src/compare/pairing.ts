@@ -1,5 +1,6 @@
 import type { RenameRule } from '../model/track';
-import { counterpartsOf, type Model } from './counterparts';
+import type { Model } from './conversion';
+import { counterpartsOf } from './counterparts';
 
 /** What `DistributedDataParallel` and `torch.compile` put before the names of what they wrap. */
 const MODULE_WRAPPER = /(?<=^|[./])(?:module|_orig_mod)\./g;

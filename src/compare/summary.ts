@@ -1,7 +1,12 @@
-import { DTYPES, isDType } from '../model/dtypes';
+import type { Checkpoint } from '../model/checkpoint';
 import { formatCount, formatValue } from '../model/wording';
+import { isAdapter } from './adapters/merge';
+import { scalingOf } from './adapters/scaling';
+import { updatesOf } from './adapters/updates';
+import { dialectOf } from './conversion';
 import { ofKind, type Change, type ChangeKind } from './change';
 import { wrappersBetween } from './pairing';
+import { coarsenessOf } from './relation';
 import { Tally } from './tally';
 
 export const KIND_WORDS: Readonly<Record<ChangeKind, string>> = {
@@ -46,32 +51,25 @@ export function wrappersIn(changes: readonly Change[]): string[] {
   ];
 }
 
-const MANTISSA_BITS: Readonly<Record<string, number>> = {
-  f64: 52,
-  f32: 23,
-  f16: 10,
-  bf16: 7,
-  f8e4m3: 3,
-  f8e5m2: 2,
-};
+export const isRounding = ({ delta, explanation }: Change): boolean =>
+  (explanation ?? delta)?.relation === 'rounding';
 
-/** About the largest relative L2 that rounding to a dtype makes. */
-function roundingOf(dtype: string): number {
-  if (!isDType(dtype)) return 0;
-  const { kind, blockBytes, blockValues } = DTYPES[dtype];
-  if (kind === 'block' || kind === 'affine') return 2 ** (2 - (8 * blockBytes) / blockValues);
-  return 2 ** -((MANTISSA_BITS[dtype] ?? Infinity) + 1);
-}
-
-/** Whether a tensor changed its dtype, and moved no further than that alone would move it. */
-export function isRounding({ before, after, delta }: Change): boolean {
-  if (!before || !after || !delta?.relL2 || before.dtype === after.dtype) return false;
-  return delta.relL2 <= Math.max(roundingOf(before.dtype), roundingOf(after.dtype));
+/** `transposed`, `scaled by 0.5`; nothing for a plain change. */
+export function relationText({ explanation }: Change): string | undefined {
+  const { relation = 'changed', factor } = explanation ?? {};
+  const scaled = `scaled by ${formatValue(factor, 4)}`;
+  return {
+    rounding: 'rounding',
+    transposed: 'transposed',
+    permuted: 'rows permuted',
+    scaled,
+    changed: undefined,
+  }[relation];
 }
 
 /** The dtypes of a tensor's two sides, the finer first. */
 export const dtypesByPrecision = ({ before, after }: Change): string[] =>
-  [before!.dtype, after!.dtype].sort((a, b) => roundingOf(a) - roundingOf(b));
+  [before!.dtype, after!.dtype].sort((a, b) => coarsenessOf(a) - coarsenessOf(b));
 
 /** Whether names are missing on both sides, and no fewer of them than paired. */
 export function isMostlyUnpaired(changes: readonly Change[]): boolean {
@@ -85,4 +83,26 @@ export function totalsText(changes: readonly Change[]): string {
   if (overall === null) return `${countsText(changes)}.`;
   const weights = ofKind(changes, 'pending').length > 0 ? 'weights measured so far' : 'weights';
   return `${countsText(changes)}. The relative L2 of the ${weights} is ${formatValue(overall, 3)}.`;
+}
+
+/** How two checkpoints were brought to one form, where that took more than their names. */
+export function pairingText(
+  from: Checkpoint,
+  to: Checkpoint,
+  changes: readonly Change[],
+): string | undefined {
+  const paired = changes.filter(({ before, after }) => before && after);
+  const [adapter, other] = [from, to].filter(isAdapter);
+  if (adapter && !other) {
+    const { obstacle } = scalingOf(adapter.details);
+    if (paired.length === 0)
+      return `The adapter was not merged: ${obstacle ?? 'its modules are not those of this model'}.`;
+    const isAssumed = updatesOf(adapter).some(({ hasStatedScale }) => !hasStatedScale);
+    return `The adapter is measured as merged into its base${isAssumed ? ', with alpha taken to equal the rank, since no adapter_config.json says' : ''}.`;
+  }
+  if (dialectOf(from) === dialectOf(to) || paired.length === 0) return undefined;
+  const isUndone = paired.some(({ before, after }) =>
+    [before!, after!].some(({ values }) => values.kind === 'derived'),
+  );
+  return `Names were paired by their place in the model${isUndone ? ', allowing for what the converter rearranges' : ''}.`;
 }

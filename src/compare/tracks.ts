@@ -24,7 +24,12 @@ export function tracksOf({ checkpoints }: Run, renames: readonly RenameRule[]): 
   let previous: Checkpoint | undefined;
   let previousLinks: Link[] = [];
   for (const [index, checkpoint] of checkpoints.entries()) {
-    const partners = partnersOf(previous?.tensors ?? [], checkpoint.tensors, renames);
+    const partners = partnersOf(
+      previous?.tensors ?? [],
+      checkpoint.tensors,
+      renames,
+      previous && [previous, checkpoint],
+    );
     let neighbour = head;
     const links = checkpoint.tensors.map((tensor, place) => {
       const { name } = tensor;

@@ -319,7 +319,7 @@ export class Session {
   private diagnosis(complete: boolean): Diagnosis {
     const { catalog, tracks, settings } = this.snapshot;
     if (catalog.diagnosis && settings.renames.length === 0) return catalog.diagnosis;
-    const study: Study = { catalog, tracks, measurements: this.store.current, complete };
+    const study: Study = { catalog, tracks, settings, measurements: this.store.current, complete };
     const last = this.diagnosed;
     if (
       last &&

@@ -40,6 +40,12 @@ export async function gatherBlocks(blocks: AsyncIterable<Block>, count: number):
   return all ?? new Float32Array();
 }
 
+/** Values that were worked out together, as blocks of which the first starts at `start`. */
+export function* splitBlocks(values: Floats, start: number): Generator<Block> {
+  for (let at = 0; at < values.length; at += BLOCK_VALUES)
+    yield { start: start + at, values: values.subarray(at, at + BLOCK_VALUES) };
+}
+
 /** Keeps the values of `box` out of blocks that run through `shape` from position `first` on. */
 export async function* cropBlocks(
   blocks: AsyncIterable<Block>,

@@ -9,6 +9,7 @@ import {
 } from '../../compare/grid';
 import { referenceOf } from '../../compare/reference';
 import type { Checkpoint } from '../../model/checkpoint';
+import { storedPartsOf } from '../../model/derived';
 import type { Tensor } from '../../model/tensor';
 import type { RenameRule } from '../../model/track';
 import { numberParam, textParam, textsParam } from './param-kinds';
@@ -53,7 +54,7 @@ export interface Comparison {
 export function useComparison(): Comparison {
   const catalog = useSnapshot((snapshot) => snapshot.catalog);
   const tracks = useSnapshot((snapshot) => snapshot.tracks);
-  const { run, checkpoint, track: selected, tensor } = useSelection();
+  const { run, checkpoint, index, track: selected, tensor } = useSelection();
   const [name] = useParam(TENSOR);
   const [against] = useParam(AGAINST);
   const [tolerance] = useParam(TOLERANCE);
@@ -65,10 +66,15 @@ export function useComparison(): Comparison {
   );
   const track = useMemo(
     () =>
-      grid.tracks.find((paired) =>
-        selected ? paired.after === selected.tensors : paired.name === name,
-      ),
-    [grid, selected, name],
+      grid.tracks.find((paired) => paired.after === selected?.tensors) ??
+      grid.tracks.find((paired) => paired.name === name) ??
+      // A stand-in is found by what it is made of, such as an adapter's factor.
+      (tensor &&
+        grid.tracks.find(
+          ({ after }) =>
+            after[index] && storedPartsOf(after[index]).some(({ id }) => id === tensor.id),
+        )),
+    [grid, selected, name, tensor, index],
   );
   const interval = grid.intervals.find(({ to }) => to === checkpoint);
   const before = interval && track?.before[interval.fromIndex];
@@ -80,7 +86,7 @@ export function useComparison(): Comparison {
     from: interval?.from,
     to: checkpoint,
     before,
-    after: tensor,
+    after: track ? track.after[index] : tensor,
     tolerance,
     renames,
   };

@@ -1,6 +1,6 @@
-import { changeWith, ofKind, type Change } from '../../compare/change';
+import { isAdapter } from '../../compare/adapters/merge';
+import { ofKind, type Change } from '../../compare/change';
 import { changesIn, chainsIn, gridOf } from '../../compare/grid';
-import { deltaOf } from '../../model/measurements';
 import { wanted, type Detector } from '../detector';
 import { placesOf } from '../signals/intervals';
 
@@ -13,28 +13,23 @@ export interface Changed {
 }
 
 export const changed: Detector<Changed> = function* (subject) {
-  const { run, study, history } = subject;
+  const { run, study } = subject;
   const { checkpoints } = run;
   const index = checkpoints.length - 1;
-  const hasBase = placesOf(subject)[0] === 1;
+  const hasBase =
+    placesOf(subject)[0] === 1 ||
+    (index > 0 && !isAdapter(checkpoints[0]!) && checkpoints.slice(1).every(isAdapter));
   if (
     !(index === 1 || hasBase) ||
     checkpoints.some(({ tensors, execution }) => tensors.length === 0 || execution)
   )
     return;
-  let changes: Change[];
-  if (index === 1) {
-    changes = history.tracks.map(({ track: { tensors }, deltas }) =>
-      changeWith(deltas[1], tensors[0], tensors[1], study.measurements)!,
-    );
-  } else {
-    const grid = gridOf(study.tracks, run, { kind: 'baseline', run, index: 0 });
-    const interval = grid.intervals.at(-1)!;
-    yield* chainsIn(grid.tracks, interval).flatMap(([a, b]) =>
-      deltaOf(study.measurements, a!, b!) ? [] : wanted(a!, b!),
-    );
-    changes = changesIn(grid, interval, study.measurements);
-  }
+  const { tracks, measurements, settings, complete } = study;
+  const grid = gridOf(tracks, run, { kind: 'baseline', run, index: 0 }, settings?.renames);
+  const interval = grid.intervals.at(-1)!;
+  if (index > 1 && complete)
+    yield* chainsIn(grid.tracks, interval, measurements).map((chain) => wanted(...chain));
+  let changes = changesIn(grid, interval, measurements);
   // A fine-tune's optimizer is no part of what it changed.
   if (hasBase)
     changes = changes.filter(({ kind, after }) => kind !== 'added' || after!.role === 'weight');

@@ -20,6 +20,7 @@ import { nonFiniteLoss } from './non-finite-loss';
 import { outlier } from './outlier';
 import type { Parting } from './parting';
 import { deltaMismatch } from './recorded-deltas';
+import { relations } from './relations';
 import { replicaMismatch } from './replicas';
 import { staleAverage } from './stale-average';
 import { stalled } from './stalled';
@@ -58,6 +59,7 @@ export const DETECTORS = [
   unreadable,
   notUnderstood,
   changed,
+  relations,
   flatLoss,
   staleAverage,
   zeroWeights,

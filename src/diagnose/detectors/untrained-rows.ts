@@ -10,14 +10,19 @@ export interface UntrainedRows {
   readonly rows: OddRows;
 }
 
+/** Tokens are added at the end of a vocabulary, before whatever pads it. */
+const LAST_ROWS = 1024;
+
 function hasUntrainedRows(tensor: Tensor | undefined, statistics: Statistics | undefined): boolean {
   if (!tensor || !statistics?.oddRows || !isVocabulary(tensor)) return false;
   const { zero, tiny, repeated } = statistics.oddRows;
   const odd = zero.count + tiny.count + repeated.count;
   const rows = tensor.shape[0]!;
-  // One row may be the padding token's, and among thousands two reserved ones may drift together.
-  const isLone = odd === 1 || (odd === 2 && repeated.count === 2 && rows > 4096);
-  return odd > 0 && odd < rows && !isLone;
+  // A few tokens that no text holds, such as invalid bytes, end up alike in any long training.
+  const isDrift =
+    repeated.count <= rows / 1000 && !repeated.first.some((row) => row >= rows - LAST_ROWS);
+  // One row may be the padding token's.
+  return odd - (isDrift ? repeated.count : 0) > 1 && odd < rows;
 }
 
 /** Rows that went on to train are no trouble, so it judges the last checkpoint and looks back. */

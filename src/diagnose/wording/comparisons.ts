@@ -7,6 +7,8 @@ import {
   isMostlyUnpaired,
   isRounding,
   overallRelL2,
+  pairingText,
+  relationText,
   wrappersIn,
 } from '../../compare/summary';
 import type { Sentence, Target } from '../../model/finding';
@@ -26,7 +28,9 @@ function headlineOf(changes: readonly Change[], moved: readonly Change[]): Sente
   if (moved.length === 0)
     return say`${formatCount(same)} of ${plural(paired, 'tensor')} are identical`;
   const count = `${formatCount(moved.length)} of ${plural(paired, 'tensor')} changed`;
-  if (!moved.every(isRounding)) return say`${count}`;
+  const beyond = moved.filter((change) => !isRounding(change)).length;
+  if (beyond === moved.length) return say`${count}`;
+  if (beyond > 0) return say`${count}, ${formatCount(beyond)} by more than rounding,`;
   const dtypes = (side: 0 | 1): Sentence =>
     listOf([...new Set(moved.map((change) => dtypesByPrecision(change)[side]!))], String);
   return say`${count}, only by rounding ${dtypes(0)} to ${dtypes(1)},`;
@@ -38,11 +42,13 @@ function movementSentence(
   place: Target,
 ): Sentence {
   if (moved.length === 0) return [];
-  const furthest = listOf(
-    moved,
-    ({ after, delta }) =>
-      say`${tensorLink(after!, place)}${delta?.relL2 ? ` (${formatShare(delta.relL2)})` : ''}`,
-  );
+  const furthest = listOf(moved, (change) => {
+    const { after, delta } = change;
+    const figure =
+      (!isRounding(change) && relationText(change)) ||
+      (delta?.relL2 ? formatShare(delta.relL2) : '');
+    return say`${tensorLink(after!, place)}${figure && ` (${figure})`}`;
+  });
   return say`${overall ? `The weights moved by ${formatShare(overall)} overall, furthest` : 'Furthest moved'} ${furthest}.`;
 }
 
@@ -51,7 +57,10 @@ export const changed: Wording<'changed'> = ({ from, index, changes }, { run }) =
     ...changeAt(run, index),
     against: from === index - 1 ? undefined : run.checkpoints[from]!.id,
   };
-  const moved = furthestFirst(ofKind(changes, 'changed'));
+  const moved = furthestFirst(ofKind(changes, 'changed')).sort(
+    (a, b) => Number(isRounding(a)) - Number(isRounding(b)),
+  );
+  const pairing = pairingText(run.checkpoints[from]!, run.checkpoints[index]!, changes);
   const isUnpaired = isMostlyUnpaired(changes);
   const others = countsText(changes, isUnpaired ? undefined : ['added', 'removed', 'reshaped']);
   const wrappers = wrappersIn(changes).map((wrapper) => `“${wrapper}”`);
@@ -64,7 +73,7 @@ export const changed: Wording<'changed'> = ({ from, index, changes }, { run }) =
       .join('')
       .replace(/,$/, ''),
     lines: [
-      say`${strong(headline)} from ${placeLink(run, from)} to ${placeLink(run, index, place)}${others && `; ${others}`}.${through}`,
+      say`${strong(headline)} from ${placeLink(run, from)} to ${placeLink(run, index, place)}${others && `; ${others}`}.${through}${pairing ? ` ${pairing}` : ''}`,
       isUnpaired
         ? say`A rename rule can pair them: see Rename in the Changes view, or ckptscope diff --rename FROM=TO.`
         : movementSentence(moved, overallRelL2(changes), place),

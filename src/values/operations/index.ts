@@ -1,15 +1,23 @@
 import type { OperationName } from '../../model/operations';
 import type { DerivedValues } from '../../model/tensor';
+import { product, rescaleRows, sum } from './arithmetic';
 import { crop } from './crop';
 import { difference } from './difference';
+import { matchRows } from './match-rows';
 import type { Operation } from './operation';
 import { reshape } from './reshape';
+import { regroup } from './rows';
 import { transpose } from './transpose';
 
 const OPERATIONS: { readonly [Name in OperationName]: Operation<Name> } = {
   crop,
   difference,
+  matchRows,
+  product,
+  regroup,
+  rescaleRows,
   reshape,
+  sum,
   transpose,
 };
 

@@ -1,5 +1,5 @@
 import { countOf, rowMajorStrides, type Box } from '../../model/tensor';
-import { BLOCK_VALUES, gatherBlocks } from '../blocks';
+import { gatherBlocks, splitBlocks } from '../blocks';
 import { windowsOf } from '../boxes';
 import { bytesOf, type Floats } from '../decode';
 import { copyStrided, simplify } from '../strided';
@@ -27,9 +27,7 @@ export const transpose: Operation<'transpose'> = {
       const [from, to] = [rowMajorStrides(wanted.shape), rowMajorStrides(window.shape)];
       const copy = window.shape.map((size, at) => ({ size, from: from[axes[at]!]!, to: to[at]! }));
       copyStrided(bytesOf(source), bytesOf(values), simplify(copy), values.BYTES_PER_ELEMENT);
-      for (let at = 0; at < count; at += BLOCK_VALUES) {
-        yield { start: passed + at, values: values.subarray(at, at + BLOCK_VALUES) };
-      }
+      yield* splitBlocks(values, passed);
       passed += count;
     }
   },

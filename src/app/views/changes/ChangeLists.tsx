@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { furthestFirst, ofKind, type Change, type ChangeKind } from '../../../compare/change';
-import { totalsText } from '../../../compare/summary';
+import { relationText, totalsText } from '../../../compare/summary';
 import { shownName } from '../../../model/tensor';
 import { formatCount, formatShape, formatValue } from '../../../model/wording';
 import type { Comparison } from '../../state/comparison';
@@ -20,8 +20,11 @@ const LISTS: readonly (readonly [ChangeKind, string])[] = [
   ['same', 'Identical'],
 ];
 
-function figureOf({ kind, before, after, delta }: Change): string {
-  if (kind === 'changed' || kind === 'close') return formatValue(delta?.relL2 || null, 2);
+function figureOf(change: Change): string {
+  const { kind, before, after, delta, explanation } = change;
+  if (explanation?.aligned) return 'transposed';
+  if (kind === 'changed' || kind === 'close')
+    return [relationText(change), formatValue(delta?.relL2 || null, 2)].filter(Boolean).join(' · ');
   const shapes = kind === 'reshaped' ? [before!, after!] : [(after ?? before)!];
   return shapes.map(({ shape }) => formatShape(shape)).join(' → ');
 }

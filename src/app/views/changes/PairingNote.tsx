@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { ofKind } from '../../../compare/change';
-import { wrappersIn } from '../../../compare/summary';
+import { pairingText, wrappersIn } from '../../../compare/summary';
 import { formatCount, plural } from '../../../model/wording';
 import type { Comparison } from '../../state/comparison';
 import { Popover } from '../../kit/overlays';
@@ -11,16 +11,18 @@ import { useChanges } from './use-changes';
 /** Says how the names of the selected interval were paired, where that took more than reading them. */
 export function PairingNote({ comparison }: { comparison: Comparison }): ReactNode {
   const changes = useChanges(comparison);
-  const { renames } = comparison;
+  const { renames, from, to } = comparison;
+  const pairing = from && pairingText(from, to, changes);
   const wrappers = wrappersIn(changes);
   const [missing, unexpected] = [
     ofKind(changes, 'removed').length,
     ofKind(changes, 'added').length,
   ];
   const isUnpaired = missing > 0 && unexpected > 0;
-  if (wrappers.length === 0 && !isUnpaired && renames.length === 0) return null;
+  if (!pairing && wrappers.length === 0 && !isUnpaired && renames.length === 0) return null;
   return (
     <div className={styles.note}>
+      {pairing && <p>{pairing}</p>}
       {wrappers.length > 0 && (
         <p>
           Paired through{' '}

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { changeOf, explained } from '../../../compare/change';
 import { placeName } from '../../../compare/places';
 import type { Checkpoint } from '../../../model/checkpoint';
 import { commonParts, differenceOf, reshapedOf } from '../../../model/derived';
@@ -30,6 +31,7 @@ type Pair = Comparison & {
   readonly from: Checkpoint;
   readonly before: Tensor;
   readonly after: Tensor;
+  readonly isTurned: boolean;
 };
 
 function SideBySide({ pair, difference: flat }: { pair: Pair; difference: Tensor }): ReactNode {
@@ -51,6 +53,7 @@ function SideBySide({ pair, difference: flat }: { pair: Pair; difference: Tensor
       before.dtype !== after.dtype && part.dtype,
       fromRun !== run && own.name,
       placeName(own, checkpoint),
+      side === 1 && pair.isTurned && 'transposed back',
     ];
     return {
       tensor: reshapedOf(part, difference.shape),
@@ -95,7 +98,12 @@ const NO_EARLIER = {
 
 export default function CompareView(): ReactNode {
   const comparison = useComparison();
-  const { reference, track, from, to, before, after } = comparison;
+  const { reference, track, from, to, before } = comparison;
+  // A transposed tensor is shown turned back, as it is measured.
+  const measurements = useSnapshot((snapshot) => snapshot.measurements);
+  const change = changeOf(before, comparison.after, measurements);
+  const turned = change && explained(change, measurements).explanation?.aligned?.tensor;
+  const after = turned ?? comparison.after;
   if (!from) return <Nothing title="Nothing to compare with">{NO_EARLIER[reference.kind]}</Nothing>;
   if (!track && !after)
     return <Nothing title="No tensor is selected">Choose one from the list of tensors.</Nothing>;
@@ -119,5 +127,10 @@ export default function CompareView(): ReactNode {
       </Nothing>
     );
   }
-  return <SideBySide pair={{ ...comparison, from, before, after }} difference={difference} />;
+  return (
+    <SideBySide
+      pair={{ ...comparison, from, before, after, isTurned: turned !== undefined }}
+      difference={difference}
+    />
+  );
 }
