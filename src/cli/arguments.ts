@@ -29,6 +29,7 @@ report
 
 diff (exits with 0 when all is the same, 1 when not)
   --tolerance T      A relative change that counts as rounding: 0.004 or 0.4%
+  --adapter PATH     Say whether the second is the first with this LoRA adapter merged
   --rename FROM=TO   Pair tensors whose names differ; may be repeated
   --json             Print the report of both sides, with the comparison under "diff"
 
@@ -56,6 +57,7 @@ const OPTIONS = {
   ignore: { type: 'string', multiple: true },
   spectra: { type: 'boolean' },
   tolerance: { type: 'string' },
+  adapter: { type: 'string' },
   rename: { type: 'string', multiple: true },
   json: { type: 'boolean' },
   out: { type: 'string' },
@@ -73,7 +75,7 @@ const COMMANDS = {
   serve: ['port', 'no-open', 'on-finding'],
   watch: ['on-finding'],
   report: ['spectra', 'text', 'markdown', 'check', 'fail-on', 'ignore'],
-  diff: ['tolerance', 'rename', 'json'],
+  diff: ['tolerance', 'adapter', 'rename', 'json'],
   export: ['out', 'with-values', 'with-files', 'allow-credentials', 'view'],
 } satisfies Record<string, (keyof Options)[]>;
 

@@ -34,7 +34,8 @@ async function run(session: Session, { command, paths, options }: Invocation): P
       name,
       files: await inputsAt(session, [name]),
     });
-    return runDiff(session, [await side(paths[0]), await side(paths[1])], options);
+    const adapter = options.adapter === undefined ? [] : [await side(options.adapter)];
+    return runDiff(session, [await side(paths[0]), await side(paths[1]), ...adapter], options);
   }
   await session.open(await inputsAt(session, paths));
   return runReport(session, options);

@@ -6,7 +6,8 @@ import { obstacleOf, statisticsOf, type Measurements } from '../model/measuremen
 import { compressionOf } from '../model/records';
 import type { Study } from '../model/study';
 import type { Tensor } from '../model/tensor';
-import { changeOf, ofKind, type ChangeKind } from '../compare/change';
+import { ofKind, type ChangeKind } from '../compare/change';
+import { neighbourChanges } from '../compare/grid';
 import { seriesOf } from '../compare/series';
 import { entriesByVersion } from '../compare/versions';
 import { plainText } from '../model/finding';
@@ -104,10 +105,8 @@ function checkpointEntry(
 }
 
 /** The interval of a run that ends at its checkpoint `end`. */
-function deltaEntry({ tracks, measurements }: Study, run: Run, end: number): object {
-  const changes = (tracks.get(run) ?? []).flatMap(
-    ({ tensors }) => changeOf(tensors[end - 1], tensors[end], measurements) ?? [],
-  );
+function deltaEntry(study: Study, run: Run, end: number): object {
+  const changes = neighbourChanges(study, run, end);
   const names = (...kinds: ChangeKind[]): string[] =>
     ofKind(changes, ...kinds).map(({ name }) => name);
   return {
@@ -116,10 +115,10 @@ function deltaEntry({ tracks, measurements }: Study, run: Run, end: number): obj
     removed: names('removed'),
     reshaped: names('reshaped'),
     unmeasured: names('pending', 'unknown'),
-    tensors: changes.flatMap(({ name, kind, delta }) => {
+    tensors: changes.flatMap(({ name, kind, delta, explanation }) => {
       if (kind !== 'changed' || !delta) return [];
       const { changedElements, maxAbs, relL2, cosine } = delta;
-      return { name, changedElements, maxAbs, relL2, cosine };
+      return { name, changedElements, maxAbs, relL2, cosine, relation: explanation?.relation };
     }),
   };
 }
