@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { zipSync } from 'fflate';
+import { build } from 'rolldown';
 import { parse } from 'smol-toml';
 import manifest from '../package.json' with { type: 'json' };
 import { DISTRIBUTION, WHEEL_FILE } from './wheel.ts';
@@ -68,6 +69,7 @@ function metadataOf(project: Project): Record<string, Buffer> {
 }
 
 stageBundle();
+await build({ input: 'src/app/notebook-widget.ts', output: { file: `${BUNDLE}/widget.js` } });
 const project = parse(readFileSync('python/pyproject.toml', 'utf8')).project as Project;
 const files = { ...Object.fromEntries(PACKAGES.flatMap(filesOf)), ...metadataOf(project) };
 const record = Object.entries(files).map(

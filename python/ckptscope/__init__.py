@@ -1,7 +1,8 @@
 """Find where a NaN began, which tensors moved and whether a checkpoint is whole."""
 
 from .engine import CkptscopeError, NodeNotFoundError
-from .reports import report
-from .results import Report
+from .notebook import show
+from .reports import diff, report
+from .results import Diff, Report
 
-__all__ = ["CkptscopeError", "NodeNotFoundError", "Report", "report"]
+__all__ = ["CkptscopeError", "Diff", "NodeNotFoundError", "Report", "diff", "report", "show"]

@@ -78,7 +78,7 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Delta:
-    """How one tensor differs between two neighbouring checkpoints. An unchanged one has none."""
+    """How one tensor differs between two checkpoints. An unchanged one has none."""
 
     before: int
     after: int
@@ -167,6 +167,27 @@ class Report:
     def to_pandas(self) -> pandas.DataFrame:
         """The tensors, as `tensors.to_pandas()` gives them."""
         return self.tensors.to_pandas()
+
+
+@dataclass(frozen=True)
+class Diff(Report):
+    """The report of both sides. Its `deltas` are those from the one side to the other."""
+
+    same: bool
+
+    @classmethod
+    def from_json(cls, report: Json) -> Diff:
+        deltas = (
+            tensor | {"before": pair["from"], "after": pair["to"], "change": tensor["status"]}
+            for pair in report["diff"]["comparisons"]
+            for tensor in pair["tensors"]
+        )
+        parts = vars(Report.from_json(report)) | {"deltas": Table(Delta, deltas)}
+        return cls(**parts, same=report["diff"]["same"])
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """The tensors that differ, as `deltas.to_pandas()` gives them."""
+        return self.deltas.to_pandas()
 
 
 def changes_in(intervals: Iterable[Json]) -> Iterator[Json]:

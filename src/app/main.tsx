@@ -4,25 +4,37 @@ import { httpTransport } from '../backend/http-transport';
 import { SECRET } from '../backend/routes';
 import { localBackend, servedBackend } from '../backend/worker-backend';
 import { isEmpty } from '../engine/snapshot';
+import type { InputFile } from '../model/origin';
 import { mount } from './mount';
 import { openLink, settleView } from './shell/landing';
 import { preload } from './shell/preload';
 import { followAddress } from './state/link';
 import { mark } from './state/marks';
-import { reportFailure } from './state/opening';
+import { openInputs, reportFailure } from './state/opening';
 import { presetView } from './state/sharing';
 import { siteSetting } from './state/sharing-address';
 import { followFindingsInTitle } from './state/title';
 import { startWorker } from './state/web-workers';
 
 const backend = siteSetting('served') ? commandBackend() : localBackend(startWorker);
-presetView();
-mount(document.getElementById('root') as HTMLElement, { backend, view: location.hash.slice(1) });
-followAddress(() => settleView({ tellStale: true }));
-followFindingsInTitle();
-backend.subscribe(markScanned());
-openLink().catch(reportFailure);
-addEventListener('load', preload);
+const root = document.getElementById('root') as HTMLElement;
+const notebookFiles = siteSetting('notebook');
+if (notebookFiles === undefined) startAsPage();
+else {
+  // A notebook's frame has no address to follow.
+  mount(root, { backend });
+  openInputs(JSON.parse(notebookFiles) as InputFile[]).catch(reportFailure);
+}
+
+function startAsPage(): void {
+  presetView();
+  mount(root, { backend, view: location.hash.slice(1) });
+  followAddress(() => settleView({ tellStale: true }));
+  followFindingsInTitle();
+  backend.subscribe(markScanned());
+  openLink().catch(reportFailure);
+  addEventListener('load', preload);
+}
 
 /** The secret leaves the address at once, so that nothing copied from there holds it. */
 function commandBackend(): Backend {

@@ -7,7 +7,7 @@ const WINDOWS = 16;
 export function isRemote(origin: Origin): boolean {
   if (origin.kind === 'inflated') return isRemote(origin.span.origin);
   if (origin.kind === 'joined') return origin.spans.some((span) => isRemote(span.origin));
-  return origin.kind === 'url';
+  return origin.kind === 'url' || origin.kind === 'kernel';
 }
 
 /** For headers: a small read takes in its surroundings, so that those near it cost nothing more. */

@@ -4,6 +4,7 @@ import { blobSource } from './blob';
 import { httpSource } from './http/source';
 import { inflatedSource } from './codecs/inflated';
 import { joinedOrigin, joinedSource } from './joined';
+import { kernelSource } from './kernel';
 import { checkRange, type ByteSource } from './source';
 import { zerosSource } from './zeros';
 
@@ -20,6 +21,8 @@ export function sourceOf(origin: Origin): ByteSource {
       return blobSource(origin);
     case 'url':
       return httpSource(origin);
+    case 'kernel':
+      return kernelSource(origin);
     case 'inflated':
       return inflatedSource(origin, sourceOf);
     case 'joined':

@@ -7,6 +7,7 @@ import { withLogs } from './grouping/logs';
 import { isCompanionName } from './grouping/names';
 import { joinParts } from './grouping/parts';
 import { withSidecars } from './grouping/place';
+import { isRecordedStep, recordedRuns } from './grouping/recorded-steps';
 import { runsOf } from './grouping/runs';
 import { joinStoredValues } from './grouping/stored-values';
 import type { Unit } from './grouping/unit';
@@ -52,9 +53,11 @@ const faultsIn = (file: OpenedFile): RefusedFile[] =>
 
 /** Groups opened files into checkpoints and runs. What no layout settled is guessed from names. */
 export function assemble(opened: readonly OpenedFile[]): Catalog {
-  const files = opened.toSorted((a, b) => naturalOrder(a.path, b.path));
+  const files = opened
+    .filter((file) => !isRecordedStep(file))
+    .sort((a, b) => naturalOrder(a.path, b.path));
   const byPath = new Map(files.map((file) => [file.path, file]));
-  const holders = files.some(showsCheckpoint)
+  const holders = opened.some(showsCheckpoint)
     ? files.filter(({ kind }) => kind === 'checkpoints')
     : files;
   const units = joinStoredValues(joinParts(holders.flatMap((file) => unitsOf(file, byPath))));
@@ -66,7 +69,15 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
   const logs = files.flatMap((file) =>
     'log' in file && file.log ? { path: file.path, log: file.log } : [],
   );
-  const { runs, strays } = withLogs(runsOf(placed, logs), logs);
+  const trained = runsOf(placed, logs);
+  const recorded = recordedRuns(
+    opened
+      .filter(isRecordedStep)
+      .flatMap((file) => runsOf(withSidecars(unitsOf(file, byPath), []), [])),
+  );
+  // In a run that failed before its first checkpoint, the first recording holds the logs.
+  const hosts = trained.length > 0 ? trained : recorded.splice(0, 1);
+  const { runs, strays } = withLogs(hosts, logs);
   const recordedDeltas = files.flatMap((file) => contentsOf(file)?.recordedDeltas ?? []);
   const spoiled = files.flatMap(faultsIn);
   const used = new Set(placed.flatMap((one) => one.files));
@@ -80,7 +91,7 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
   };
   const { errors, skipped } = sortLeftovers(
     files.filter(isLeft),
-    placed.length + recordedDeltas.length + spoiled.length > 0,
+    runs.length + recordedDeltas.length + spoiled.length > 0,
   );
   return {
     runs: withTokenizers(runs, byPath),

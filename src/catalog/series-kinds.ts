@@ -1,5 +1,5 @@
 // What a curve measures, by the words of its name.
-import type { Series, SeriesKind } from '../model/series';
+import { layerCurveOf, type Series, type SeriesKind } from '../model/series';
 
 const among = (words: string): ((word: string) => boolean) => {
   const set = new Set(words.split(' '));
@@ -28,6 +28,7 @@ const wordsOf = (name: string): string[] =>
     .match(/[a-z]+/g) ?? [];
 
 export function kindNamed(name: string): SeriesKind {
+  if (layerCurveOf(name)) return 'other';
   const words = wordsOf(name);
   const text = ` ${words.join(' ')} `;
   if (/ (loss|grad|amp|scaler) scale | (scaler|lossscale) /.test(text)) return 'loss-scale';

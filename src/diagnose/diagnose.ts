@@ -1,5 +1,7 @@
 // From measurements to a verdict: detectors find facts, the policy ranks them, and the wording says them.
 import { historyOf } from '../compare/history';
+import { hostsOf } from '../compare/recorded-steps';
+import type { Run } from '../model/checkpoint';
 import type { Diagnosis, Unchecked } from '../model/finding';
 import type { Study } from '../model/study';
 import type { Remark, Subject } from './detector';
@@ -25,7 +27,7 @@ function judge(subject: Subject): Judged & { remarks: Remark[] } {
   // A half-written last checkpoint is refused, and then the one before it is wanted.
   const hasRefusal =
     study.catalog.errors.length > 0 &&
-    study.catalog.runs.length === 1 &&
+    hostsOf(study.catalog).size === 1 &&
     placesOf(subject).length > 0;
   return {
     subject,
@@ -39,14 +41,35 @@ function judge(subject: Subject): Judged & { remarks: Remark[] } {
   };
 }
 
-const worstOf = ({ ruled }: Judged): Pick<Ruled, 'severity'> | { severity: 'healthy' } =>
-  ruled.find(({ isQuiet }) => !isQuiet) ?? { severity: 'healthy' };
+/** A recorded fault that the run went on from, and saved sound checkpoints after, did not ruin it. */
+function within({ subject, ruled }: Judged, step: Judged): Judged {
+  const at = step.subject.run.checkpoints[0]!.step ?? Infinity;
+  const wentOn =
+    ruled.every(({ severity }) => severity !== 'error') &&
+    subject.run.checkpoints.some(
+      (it) => !it.incident && (it.stepUnit ?? 'step') === 'step' && (it.step ?? -1) >= at,
+    );
+  const milder = (it: Ruled): Ruled =>
+    it.severity === 'error' ? { ...it, severity: 'warning' } : it;
+  return wentOn ? { ...step, ruled: step.ruled.map(milder) } : step;
+}
+
+const worstOf = ({
+  ruled,
+  recorded = [],
+}: Judged): Pick<Ruled, 'severity'> | { severity: 'healthy' } =>
+  [
+    ruled.find(({ isQuiet }) => !isQuiet) ?? { severity: 'healthy' as const },
+    ...recorded.map(worstOf),
+  ].sort(gravestFirst)[0]!;
 
 export function diagnose(study: Study): Diagnosis {
   if (study.catalog.diagnosis) return study.catalog.diagnosis;
-  const runs = study.catalog.runs.map((run) =>
-    judge({ study, run, history: historyOf(study, run) }),
-  );
+  const subjectOf = (run: Run): Subject => ({ study, run, history: historyOf(study, run) });
+  const runs = [...hostsOf(study.catalog)].map(([run, steps]) => {
+    const host = judge(subjectOf(run));
+    return { ...host, recorded: steps.map((step) => within(host, judge(subjectOf(step)))) };
+  });
   // The run in most trouble leads, and is held against the soundest.
   const [worst, ...others] = runs.toReversed().sort((a, b) => gravestFirst(worstOf(a), worstOf(b)));
   const soundest = others.at(-1);

@@ -94,6 +94,11 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   'non-finite-origin': origin,
   'nan-origin': origin,
   'failed-node': ({ index }) => ({ severity: 'error', spoils: [index] }),
+  'recorded-step'({ incident }) {
+    if (incident.kind === 'loss-spike') return NOTE;
+    // Where it happened again, the node at which it began tells it.
+    return incident.reproduced ? QUIET : warningFrom();
+  },
   'inconsistent-state': () => warningFrom(),
   'non-finite'({ among, index }, all) {
     if (among === 'excused') return QUIET;

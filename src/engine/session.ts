@@ -39,8 +39,10 @@ interface Scan {
   done?: Promise<void>;
 }
 
-const unfetchedBytesOf = ({ origin }: InputFile): number =>
-  origin.kind === 'url' ? origin.size - (origin.head?.size ?? 0) : 0;
+function unfetchedBytesOf({ origin }: InputFile): number {
+  if (origin.kind === 'url') return origin.size - (origin.head?.size ?? 0);
+  return origin.kind === 'kernel' ? origin.size : 0;
+}
 
 /** All that is open, and the work on it. The page's worker and the command each drive one. */
 export class Session {

@@ -2,6 +2,7 @@ import type { DetailMap } from './detail';
 import type { ErrorKind } from './errors';
 import type { Diagnosis } from './finding';
 import type { Execution, Graph } from './graph';
+import type { Incident } from './incident';
 import type { Exact } from './measurements';
 import { memoised } from './memo';
 import type { Origin } from './origin';
@@ -65,6 +66,8 @@ export interface Checkpoint {
   readonly tokenizer?: InputFile;
   readonly graph?: Graph;
   readonly execution?: Execution;
+  /** It is a training step that the flight recorder caught. */
+  readonly incident?: Incident;
   readonly writers?: Writers;
   readonly compilation?: Compilation;
   readonly entry?: VersionEntry;

@@ -9,6 +9,7 @@ export const FINDING_KINDS = [
   'nan-origin',
   'failed-node',
   'inconsistent-state',
+  'recorded-step',
   'frozen',
   'jump',
   'all-zero',

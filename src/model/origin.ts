@@ -40,6 +40,14 @@ export interface InflatedOrigin extends OriginBase {
   readonly span: Span;
 }
 
+/** A file that a notebook's kernel holds. */
+export interface KernelOrigin extends OriginBase {
+  readonly kind: 'kernel';
+  /** The BroadcastChannel on which its widget answers, and its number there. */
+  readonly channel: string;
+  readonly file: number;
+}
+
 /** Spans read one after another. One span makes a slice, such as a stored zip member. */
 export interface JoinedOrigin extends OriginBase {
   readonly kind: 'joined';
@@ -56,6 +64,7 @@ export type Origin =
   | BlobOrigin
   | PathOrigin
   | UrlOrigin
+  | KernelOrigin
   | InflatedOrigin
   | JoinedOrigin
   | ZerosOrigin;

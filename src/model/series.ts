@@ -22,3 +22,11 @@ export interface Series {
   readonly steps: Float64Array;
   readonly values: Float64Array;
 }
+
+const LAYER_CURVE = /^(?:rank(\d+)\/)?layers\/(\w+)\/(.+)$/;
+
+/** The parts of a name that the flight recorder logs: `layers/grad_norm/blocks.0`. */
+export function layerCurveOf(name: string): { rank: number; metric: string; layer: string } | null {
+  const [, rank = 0, metric, layer] = LAYER_CURVE.exec(name) ?? [];
+  return metric && layer ? { rank: Number(rank), metric, layer } : null;
+}

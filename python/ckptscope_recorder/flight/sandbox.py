@@ -73,7 +73,7 @@ class UndoLog(DispatchMode):
     """Saves what an operator is about to overwrite, unless that was made under this mode."""
 
     def __init__(self, undo: ExitStack) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.undo = undo
         self.expendable: set[int] = set()
 

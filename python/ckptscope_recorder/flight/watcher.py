@@ -151,7 +151,8 @@ class Watcher:
 
     def next_step(self) -> int:
         if self.step is None:  # By now, a resumed run has loaded the optimizer's state.
-            self.step = int(next(iter(self.optimizer.state.values()), {}).get("step", 0))
+            counts = (state["step"] for state in self.optimizer.state.values() if "step" in state)
+            self.step = int(next(counts, 0))
         return self.step + 1
 
     def after_backward(self, batch: MicroBatch) -> None:

@@ -10,7 +10,7 @@ export interface OpenAddress {
 }
 
 /** What the command wrote into the page of a site, or into the page that it serves. */
-export const siteSetting = (name: 'summary' | 'view' | 'served'): string | undefined =>
+export const siteSetting = (name: 'summary' | 'view' | 'served' | 'notebook'): string | undefined =>
   document.querySelector<HTMLMetaElement>(`meta[name="ckptscope-${name}"]`)?.content;
 
 /** The app is one HTML file, with nothing beside it and no way to any host. */

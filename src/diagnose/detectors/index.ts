@@ -21,6 +21,7 @@ import { outlier } from './outlier';
 import type { Parting } from './parting';
 import { deltaMismatch } from './recorded-deltas';
 import { relations } from './relations';
+import { recordedStep } from './recorded-step';
 import { replicaMismatch } from './replicas';
 import { staleAverage } from './stale-average';
 import { stalled } from './stalled';
@@ -32,6 +33,7 @@ import { zeroedRange } from './zeroed-range';
 /** Of two causes that are as grave and as early, that of the earlier detector leads. */
 export const DETECTORS = [
   execution,
+  recordedStep,
   nonFinite,
   damage,
   noWeights,

@@ -42,6 +42,7 @@ class GraphWording {
   }
 
   fault(spot: Spot, health: Health): Sentence {
+    if (health.skipped.has(spot.node)) return this.overflow(health);
     const word = nonFiniteWord(spot.statistics);
     const isInherited = spot.inputs.some(({ statistics }) => statistics.nan > 0);
     let verb = spot.gap === null && !isInherited ? 'begins at' : 'is first seen at';
@@ -54,7 +55,22 @@ class GraphWording {
       this.link(spot.node, strong),
       ...this.cause(spot, health),
       ...(strong ? [] : [{ text: ', and stops at ' }, this.link(stop)]),
-      { text: '.' },
+      { text: spot.leaks ? ': it was meant as a mask, and reaches the loss.' : '.' },
+    ];
+  }
+
+  private overflow({ skipped }: Health): Sentence {
+    const nodes = [...skipped].sort((a, b) => a - b);
+    const passes = new Set(
+      nodes
+        .filter((it) => this.graph.nodes[it]!.op === 'grad')
+        .map((it) => this.graph.nodes[it]!.scope[0]),
+    );
+    const where = `Scaled gradients overflow in ${plural(Math.max(1, passes.size), 'backward pass', 'backward passes')}, first at `;
+    return [
+      { text: where },
+      this.link(nodes[0]!),
+      { text: '. A GradScaler skips such steps, which is routine.' },
     ];
   }
 
@@ -109,10 +125,12 @@ class GraphWording {
   }
 
   resuming(
-    { status, ready, needed, rerun, blockers, nonFinite }: Resume,
+    { status, ready, needed, rerun, blockers, nonFinite, misfit, start }: Resume,
     fault: Spot | undefined,
   ): Sentence[] {
     if (status === 'finished') return [];
+    if (misfit !== null)
+      return [[{ text: 'It cannot resume: that node would get the same inputs, and fail again.' }]];
     const spoilt = new Set(nonFinite);
     const blocker = blockers.find((need) => spoilt.has(need)) ?? blockers[0];
     if (blocker) {
@@ -132,18 +150,11 @@ class GraphWording {
       const text = `It can resume: ${plural(ready.length, 'node is', 'nodes are')} ready, and the rest of the computation needs ${plural(needed.length, 'stored value')}.`;
       return [[{ text }]];
     }
-    const { places, incoming, from } = topologyOf(this.graph);
     const again = `${plural(rerun.length, 'node')} again`;
-    const first = rerun[0]!;
-    const start = incoming.edges
-      .subarray(incoming.starts[first], incoming.starts[first + 1])
-      .map((edge) => from[edge]!)
-      .sort((a, b) => places[b]! - places[a]!)
-      .find((node) => this.graph.nodes[node]!.kind !== 'weight');
     return [
       [
         { text: warning ? 'Resuming from ' : 'It can resume from ' },
-        start === undefined ? { text: 'the start' } : this.link(start),
+        start === null ? { text: 'the start' } : this.link(start),
         { text: warning ? ` would run ${again} on ${warning}` : `, running ${again}.` },
       ],
     ];

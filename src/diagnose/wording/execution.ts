@@ -1,11 +1,12 @@
 import { isAtStep } from '../../compare/places';
-import { healthOf } from '../../graph/analysis/health';
+import { healthOf, type Health } from '../../graph/analysis/health';
 import type { Spot } from '../../graph/analysis/spot';
 import { errorLineOf, nodeLabel, type Graph } from '../../model/graph';
 import { describeNonFinite, nonFiniteWord, plural } from '../../model/wording';
 import type { Subject } from '../detector';
 import type { Contradiction } from '../detectors/execution';
 import { computationOf } from './computation';
+import { openingOf as incidentOpening } from './recorded-step';
 import { placeLink, say } from './sentences';
 import { markAt, type Item, type Wording, type Words } from './words';
 
@@ -18,6 +19,8 @@ export function storyAt(
   const checkpoint = run.checkpoints[index]!;
   const { lines = [], target } = computationOf(checkpoint, study.measurements, contradiction) ?? {};
   const [first, ...rest] = lines;
+  if (first && checkpoint.incident)
+    return { lines: [say`${incidentOpening(checkpoint, checkpoint.incident)} ${first}`], target };
   if (!first || run.checkpoints.length === 1) return { lines, target };
   return {
     lines: [
@@ -31,10 +34,13 @@ export function storyAt(
 const openingOf = (graph: Graph, { statistics, gap, node }: Spot): string =>
   `${nonFiniteWord(statistics)} ${gap === null ? 'begins' : 'is first seen'} at ${nodeLabel(graph, node)}`;
 
-function originMessage(graph: Graph, spot: Spot, stop: number | undefined): string {
+function originMessage(graph: Graph, spot: Spot, { stops, skipped }: Health): string {
+  const stop = stops.get(spot.tensor.name);
   const { statistics, suspect, inputs, gap } = spot;
   const holds = `${openingOf(graph, spot)}: its result holds ${describeNonFinite(statistics)}`;
   if (spot.mask) return `${holds}, as masks do.`;
+  if (spot.leaks) return `${holds}, which was meant as a mask and reaches the loss.`;
+  if (skipped.has(spot.node)) return `${holds}, and the GradScaler skips that step.`;
   if (stop !== undefined) return `${holds}, and it stops at ${nodeLabel(graph, stop)}.`;
   if (inputs[0])
     return `${holds}, and it reads ${describeNonFinite(inputs[0].statistics)} but no NaN.`;
@@ -52,16 +58,18 @@ export const origins: Wording<'non-finite-origin' | 'nan-origin'> = (
 ) => {
   const checkpoint = subject.run.checkpoints[index]!;
   const graph = checkpoint.graph!;
-  const { stops } = healthOf(checkpoint, subject.study.measurements);
+  const health = healthOf(checkpoint, subject.study.measurements);
   let title = andOthers(openingOf(graph, spots[0]!), spots);
   if (harm === 'mask')
-    title = `${plural(spots.length, 'mask holds', 'masks hold')} −Inf, as masks do`;
+    title = `${plural(spots.length, 'mask holds', 'masks hold')} ${spots.some((it) => it.statistics.posInf > 0) ? 'Inf' : '−Inf'}, as masks do`;
   if (harm === 'stopped') title = `NaN or Inf from ${plural(spots.length, 'node')} dies out`;
+  if (spots.every(({ node }) => health.skipped.has(node)))
+    title = 'Scaled gradients overflow, which is routine';
   const items = spots.map((spot): Item => ({
     node: spot.node,
     tensor: spot.tensor.name,
     evidence: 'computation',
-    message: originMessage(graph, spot, stops.get(spot.tensor.name)),
+    message: originMessage(graph, spot, health),
   }));
   return { ...storyAt(subject, index), title, items };
 };

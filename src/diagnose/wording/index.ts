@@ -17,6 +17,7 @@ import { deadUnits, frozen, lostUpdates, noGradient, staleAverage, stalled } fro
 import { diverged, flatLoss, nonFiniteLoss } from './loss';
 import { growth, jump } from './movement';
 import { nonFinite } from './non-finite';
+import { recordedStep } from './recorded-step';
 import { copy, countReset, missingState, weightsReset } from './restarts';
 import type { Wording, Words } from './words';
 
@@ -27,6 +28,7 @@ const WORDINGS: {
   'nan-origin': origins,
   'failed-node': failedNode,
   'inconsistent-state': inconsistentState,
+  'recorded-step': recordedStep,
   'non-finite': nonFinite,
   truncated: damage,
   'missing-shard': damage,

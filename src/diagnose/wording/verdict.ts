@@ -18,6 +18,7 @@ import type { Subject } from '../detector';
 import { gravestFirst, type Fallback, type Ruled } from '../policy';
 import { placesOf } from '../signals/intervals';
 import { wordsFor } from '.';
+import { withRecordedSteps } from './recorded-step';
 import { listOf, placeLink, say, strong } from './sentences';
 import { soundnessOf } from './soundness';
 import type { Words } from './words';
@@ -28,6 +29,8 @@ export interface Judged {
   readonly fallback?: Fallback;
   readonly notChecked: readonly Unchecked[];
   readonly verified: readonly string[];
+  /** The steps that the flight recorder caught in this run. */
+  readonly recorded?: readonly Judged[];
 }
 
 type Told = Ruled & { readonly words: Words };
@@ -195,34 +198,51 @@ function overallVerdict(
   };
 }
 
+interface WordedRun {
+  readonly run: Run;
+  readonly name: string;
+  readonly verdict: Omit<Verdict, 'provisional'>;
+  readonly groups: readonly FindingGroup[];
+  readonly marks: readonly (readonly [id: string, CheckpointMark])[];
+}
+
+function wordRun(judged: Judged, isOneOfMany: boolean): WordedRun {
+  const { run } = judged.subject;
+  const told = judged.ruled.map((it): Told => ({
+    ...it,
+    words: wordsFor(it.fact, judged.subject),
+  }));
+  const advice = adviceOf(judged);
+  const groups = told.map((it) => groupOf(it, run, advice));
+  const marks = [
+    ...(judged.fallback?.lastGood === undefined
+      ? []
+      : [[judged.fallback.lastGood, { text: 'last good', tone: 'plain' }] as const]),
+    ...told.flatMap(({ severity, words }) =>
+      (words.marks ?? []).filter(([, { tone }]) => severity !== 'note' || tone === 'plain'),
+    ),
+  ];
+  const steps = (judged.recorded ?? []).map((it) => wordRun(it, true));
+  return {
+    run,
+    name: run.name,
+    verdict: withRecordedSteps(run, verdictOf(judged, told, advice), steps),
+    groups: [
+      ...(isOneOfMany
+        ? groups.map((it) => ({ ...it, title: `${run.name}: ${it.title}` }))
+        : groups),
+      ...steps.flatMap((it) => it.groups),
+    ],
+    marks: [
+      ...marks.map(([index, mark]) => [run.checkpoints[index]!.id, mark] as const),
+      ...steps.flatMap((it) => it.marks),
+    ],
+  };
+}
+
 /** `ranked` has the run in most trouble first. */
 export function wordDiagnosis(study: Study, ranked: readonly Judged[]): Diagnosis {
-  const runs = ranked.map((judged) => {
-    const { run } = judged.subject;
-    const told = judged.ruled.map((it): Told => ({
-      ...it,
-      words: wordsFor(it.fact, judged.subject),
-    }));
-    const advice = adviceOf(judged);
-    const groups = told.map((it) => groupOf(it, run, advice));
-    const marks = [
-      ...(judged.fallback?.lastGood === undefined
-        ? []
-        : [[judged.fallback.lastGood, { text: 'last good', tone: 'plain' }] as const]),
-      ...told.flatMap(({ severity, words }) =>
-        (words.marks ?? []).filter(([, { tone }]) => severity !== 'note' || tone === 'plain'),
-      ),
-    ];
-    return {
-      name: run.name,
-      verdict: verdictOf(judged, told, advice),
-      groups:
-        ranked.length > 1
-          ? groups.map((it) => ({ ...it, title: `${run.name}: ${it.title}` }))
-          : groups,
-      marks: marks.map(([index, mark]) => [run.checkpoints[index]!.id, mark] as const),
-    };
-  });
+  const runs = ranked.map((judged) => wordRun(judged, ranked.length > 1));
   const groups = runs.flatMap((run) => run.groups).sort(gravestFirst);
   // Of several marks on one checkpoint, the gravest and first told comes last, and stays.
   const marks = runs

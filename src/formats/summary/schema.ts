@@ -1,6 +1,7 @@
 // What a summary holds. Within a version a field is only ever added; `migrate.ts` brings earlier ones up to this.
 import * as v from 'valibot';
 import type { Problem } from '../../model/checkpoint';
+import { INCIDENT_KINDS, SPIKE_CAUSES } from '../../model/incident';
 import { isDType, type DType } from '../../model/dtypes';
 import { LIMITS } from '../../model/limits';
 import { diagnosis, finding } from './diagnosis';
@@ -113,6 +114,18 @@ export const checkpoint = v.object({
   gone: v.optional(v.boolean()),
   graph: v.optional(parts.graph),
   execution: v.optional(parts.execution),
+  incident: v.optional(
+    v.object({
+      kind: v.picklist(INCIDENT_KINDS),
+      loss: figure,
+      usualLoss: figure,
+      rank: v.nullable(whole),
+      reproduced: v.boolean(),
+      cause: v.nullable(v.picklist(SPIKE_CAUSES)),
+      node: v.nullable(whole),
+      growth: figure,
+    }),
+  ),
   writers: v.optional(parts.writers),
   compilation: v.optional(parts.compilation),
   entry: v.optional(parts.entry),

@@ -2,7 +2,9 @@ import { max, pairs, scaleLinear, sum } from 'd3';
 import { X } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { placeName } from '../../../compare/places';
+import { hostOf, hostsOf } from '../../../compare/recorded-steps';
 import type { Run } from '../../../model/checkpoint';
+import { layerCurveOf } from '../../../model/series';
 import { formatCount, formatValue } from '../../../model/wording';
 import { useParam, writeParam } from '../../state/params';
 import { MARKED_SERIES, MARKED_STEP, select, useSelection } from '../../state/selection';
@@ -13,10 +15,12 @@ import { CurveMenu } from './CurveMenu';
 import { CURVE_SCALE, curveOf, SMOOTHING } from './curves';
 import { CurveStrip } from './CurveStrip';
 import { BYTE_KINDS, bytesOf, isBare, laneOf } from './lane';
+import { LayerStrip } from './LayerStrip';
 import { Legend } from './Legend';
 import { markStep } from './marking';
 import { GUTTER } from './paint-curve';
 import { BYTES_BAND, FOOT, PLOT_TOP } from './paint-lane';
+import { RecordedSteps } from './RecordedSteps';
 import { RunLane } from './RunLane';
 import { scaleFor, valuesIn, type Scale } from './scales';
 import { StepBrush } from './StepBrush';
@@ -48,8 +52,9 @@ function ticksOf({ isBySteps, stepText, placeOf }: Axis, run: Run, x: Scale): [n
 }
 
 function Strip(): ReactNode {
-  const { run, checkpoint, index } = useSelection();
+  const { run: own, checkpoint, index } = useSelection();
   const catalog = useSnapshot((snapshot) => snapshot.catalog);
+  const run = hostOf(catalog, own);
   const tracks = useSnapshot((snapshot) => snapshot.tracks);
   const measurements = useSnapshot((snapshot) => snapshot.measurements);
   const marks = useSnapshot(({ diagnosis }) => diagnosis.marks);
@@ -66,13 +71,17 @@ function Strip(): ReactNode {
   const [pointed, setPointed] = useState<number>();
   const lanes = useMemo(
     () =>
-      catalog.runs.map((each) => {
+      [...hostsOf(catalog).keys()].map((each) => {
         const curves = losses
           .get(each)!
           .map((series) => curveOf(series, [low, high], width - 2 * GUTTER, smoothing));
         return laneOf({ catalog, tracks, measurements }, marks, each, axis, curves);
       }),
     [catalog, tracks, measurements, marks, axis, losses, low, high, width, smoothing],
+  );
+  const layers = useMemo(
+    () => (run.series ?? []).filter(({ name, steps }) => layerCurveOf(name) && steps.length > 0),
+    [run],
   );
   const lane = lanes.find((it) => it.run === run)!;
 
@@ -120,7 +129,7 @@ function Strip(): ReactNode {
     <section className={styles.timeline} aria-label="Timeline">
       <div className={styles.side}>
         <h2 title={checkpoint.label}>
-          <span data-stepped={axis.isBySteps}>{placeName(run, checkpoint)}</span>
+          <span data-stepped={axis.isBySteps}>{placeName(own, checkpoint)}</span>
           {checkpoint.loss !== null && lane.losses.length === 0 && markedStep === null && (
             <small>loss {formatValue(checkpoint.loss, 3)}</small>
           )}
@@ -140,18 +149,25 @@ function Strip(): ReactNode {
       </div>
       <div ref={sizeRef} className={styles.lanes}>
         {lanes.map((each, at) => (
-          <RunLane
-            key={at}
-            lane={each}
-            scene={scene}
-            selected={each === lane ? index : -1}
-            isNamed={lanes.length > 1}
-            steps={steps}
-            onPoint={setPointed}
-          />
+          <div key={at}>
+            <RecordedSteps
+              steps={[each.run, ...hostsOf(catalog).get(each.run)!]}
+              selected={checkpoint}
+              axis={axis}
+              x={x}
+            />
+            <RunLane
+              lane={each}
+              scene={scene}
+              selected={each.run === own ? index : -1}
+              isNamed={lanes.length > 1}
+              steps={steps}
+              onPoint={setPointed}
+            />
+          </div>
         ))}
       </div>
-      {strips.length > 0 && (
+      {strips.length + layers.length > 0 && (
         <div className={styles.strips}>
           {strips.map((strip) => {
             const series = strip.all.at(-1)!;
@@ -165,6 +181,13 @@ function Strip(): ReactNode {
               />
             );
           })}
+          {layers[0] && (
+            <LayerStrip
+              all={layers}
+              width={width}
+              shared={axis.holds(layers[0]) ? { x, steps } : undefined}
+            />
+          )}
         </div>
       )}
       <StepBrush
@@ -180,7 +203,12 @@ function Strip(): ReactNode {
 
 export default function Timeline(): ReactNode {
   const hasSeries = useSnapshot(({ catalog }) =>
-    catalog.runs.some(({ checkpoints, series }) => checkpoints.length > 1 || series?.length),
+    catalog.runs.some(
+      ({ checkpoints, series }) =>
+        checkpoints.length > 1 ||
+        series?.length ||
+        (checkpoints[0]?.incident && catalog.runs.length > 1),
+    ),
   );
   return hasSeries ? <Strip /> : null;
 }

@@ -1,6 +1,7 @@
 // One axis for all runs: their steps, with gaps as they are, or else their places in line.
 import { useMemo } from 'react';
 import { hasSteps } from '../../../compare/places';
+import { hostsOf } from '../../../compare/recorded-steps';
 import { checkpointsOf, type Catalog, type Checkpoint, type Run } from '../../../model/checkpoint';
 import type { Exact } from '../../../model/measurements';
 import type { Series, StepUnit } from '../../../model/series';
@@ -51,8 +52,10 @@ export function axisOf(catalog: Catalog): Axis {
   const labels = new Map([...stepless.values()].map(({ place, label }) => [place, label]));
   for (const { step } of checkpointsOf(catalog))
     if (step !== null) labels.delete(placeOfStep(step));
-  const places = catalog.runs.flatMap((run) => run.checkpoints.map(placeOf));
   const unit = checkpointsOf(catalog).find(({ step }) => step !== null)?.stepUnit ?? 'step';
+  // A recorded step has no place among epochs.
+  const placed = unit === 'step' ? catalog.runs : [...hostsOf(catalog).keys()];
+  const places = placed.flatMap((run) => run.checkpoints.map(placeOf));
   const holds = (series: Series): boolean => isBySteps && origin === 0n && series.unit === unit;
   const logged = catalog.runs
     .flatMap(({ series = [] }) => series.filter(holds))
@@ -89,7 +92,8 @@ export function useAxis(): {
     Math.min(ends?.[1] ?? 0, axis.whole[1]),
   ];
   if (!ends || low >= high) return { axis, shown: axis.whole, brushed: null };
-  const hasCheckpoint = run.checkpoints.map(axis.placeOf).some((it) => it >= low && it <= high);
+  const hasCheckpoint =
+    !checkpoint.incident && run.checkpoints.map(axis.placeOf).some((it) => it >= low && it <= high);
   const place = hasCheckpoint ? axis.placeOf(checkpoint, index) : low;
   return { axis, shown: [Math.min(low, place), Math.max(high, place)], brushed: [low, high] };
 }

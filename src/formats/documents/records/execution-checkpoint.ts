@@ -142,9 +142,9 @@ export const RECORDING = recordType(
       const tensor = tensors.get((source && isSource(source) ? inputName : resultName)(label));
       return { from, to, tensor: tensor?.name, shape: tensor?.shape };
     });
-    const described = { ...record, recording: about };
-    return {
-      checkpoints: [{ ...draftOf(described, { nodes, edges }, tensors), step: about.step }],
-    };
+    const { event, ...settings } = about;
+    const described = { ...record, recording: event ? about : settings };
+    const draft = { ...draftOf(described, { nodes, edges }, tensors), step: about.step };
+    return { checkpoints: [event ? { ...draft, incident: event } : draft] };
   },
 );

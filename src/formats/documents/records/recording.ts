@@ -3,11 +3,24 @@ import { isScalar } from '../../../encodings/numbers';
 import { fieldsOf } from '../../../encodings/value';
 import { ScopeError } from '../../../model/errors';
 import type { GraphNode } from '../../../model/graph';
+import { INCIDENT_KINDS, SPIKE_CAUSES, type Incident } from '../../../model/incident';
 import type { Exact, Statistics } from '../../../model/measurements';
 import { formatBytes } from '../../../model/wording';
 import type { TensorDraft } from '../../format';
 import { checkedShape } from '../../stored';
-import { f64, flag, list, map, option, size, struct, text, u64, type Schema } from '../schema';
+import {
+  f64,
+  flag,
+  list,
+  map,
+  Mismatch,
+  option,
+  size,
+  struct,
+  text,
+  u64,
+  type Schema,
+} from '../schema';
 
 const LATEST_VERSION = 1;
 
@@ -47,10 +60,35 @@ const RecordedNode = struct({
   results: list(Result),
 });
 
+const oneOf =
+  <Word extends string>(words: readonly Word[]): Schema<Word> =>
+  (value) => {
+    const word = words.find((it) => it === text(value));
+    if (word === undefined) throw new Mismatch(`is none of ${words.join(', ')}`);
+    return word;
+  };
+
+const StoredIncident = struct({
+  kind: oneOf(INCIDENT_KINDS),
+  loss: option(f64),
+  usual_loss: option(f64),
+  rank: option(size),
+  reproduced: flag,
+  cause: option(oneOf(SPIKE_CAUSES)),
+  node: option(size),
+  growth: option(f64),
+});
+
+const incident: Schema<Incident> = (value) => {
+  const { kind, loss, usual_loss, rank, reproduced, cause, node, growth } = StoredIncident(value);
+  return { kind, loss, usualLoss: usual_loss, rank, reproduced, cause, node, growth };
+};
+
 const Recording = struct({
   version: size,
   budget_bytes: u64,
   step: option(u64),
+  event: option(incident),
   nodes: list(RecordedNode),
 });
 
