@@ -1,6 +1,7 @@
 // One checkpoint, tensor and node are selected for all views at once.
 import { useMemo } from 'react';
 import { create } from 'zustand';
+import { updatesOf } from '../../compare/adapters/updates';
 import { tensorNamed, type Catalog, type Checkpoint, type Run } from '../../model/checkpoint';
 import type { Evidence, Target } from '../../model/finding';
 import type { Graph } from '../../model/graph';
@@ -70,7 +71,10 @@ function resolve(
     ...place,
     tracks,
     track,
-    tensor: named ?? track?.tensors[index],
+    tensor:
+      named ??
+      track?.tensors[index] ??
+      updatesOf(checkpoint).find(({ tensor }) => tensor.name === name)?.tensor,
     node: hasNode ? node : undefined,
   };
 }

@@ -1,5 +1,6 @@
 // The story of a NaN: where it appears, and in what.
 import { timesUsual } from '../../compare/jumps';
+import { overflowText } from '../../compare/overflow';
 import { classOf } from '../../model/classes';
 import { plainText, type Sentence } from '../../model/finding';
 import { nodeLabel } from '../../model/graph';
@@ -130,6 +131,15 @@ function jumpSentence({ run }: Subject, jump: NonFinite['lastJump']): Sentence {
   return say` In that layer, ${link} moved ${formatRatio(timesUsual(jump))} times as far as usual${atPlace(run, jump.index)}.`;
 }
 
+function castSentence({ study }: Subject, first: readonly Spoiled[]): Sentence {
+  for (const { member, index, tensor } of first) {
+    const before = member.track.tensors[index - 1];
+    const overflow = before && overflowText(before, tensor, study.measurements);
+    if (overflow) return say` In ${first.length > 1 ? shownName(tensor) : 'it'}, ${overflow}.`;
+  }
+  return [];
+}
+
 function outbreak(subject: Subject, { spoiled, lastJump }: NonFinite): Words {
   const { run, history } = subject;
   const { index, tensor } = spoiled[0]!;
@@ -145,7 +155,7 @@ function outbreak(subject: Subject, { spoiled, lastJump }: NonFinite): Words {
   return {
     title: `${wordFor(spoiled)} in ${plural(spoiled.length, 'tensor')}${isSeries ? `, first${plainText(atPlace(run, index))}` : ''}`,
     lines: [
-      say`${strong(headline)}${isSeries ? ',' : ''} ${whoSentence(subject, first)}${sequelSentence(subject, spoiled, first)}${jumpSentence(subject, lastJump)}`,
+      say`${strong(headline)}${isSeries ? ',' : ''} ${whoSentence(subject, first)}${castSentence(subject, first)}${sequelSentence(subject, spoiled, first)}${jumpSentence(subject, lastJump)}`,
     ],
     target,
     marks: marksOf(subject, spoiled),

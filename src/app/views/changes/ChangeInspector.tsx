@@ -1,9 +1,11 @@
 import { useMemo, type ReactNode } from 'react';
-import { changeOf, type Change } from '../../../compare/change';
-import { isRounding } from '../../../compare/summary';
-import { differenceOf } from '../../../model/derived';
+import { changeOf, explained, type Change } from '../../../compare/change';
+import { overflowText } from '../../../compare/overflow';
+import type { Explanation } from '../../../compare/relation';
+import { differenceOf, transposedOf } from '../../../model/derived';
+import type { Measurements } from '../../../model/measurements';
 import { shownName, type Tensor } from '../../../model/tensor';
-import { formatShape } from '../../../model/wording';
+import { formatShape, formatValue } from '../../../model/wording';
 import { AGAINST, useComparison } from '../../state/comparison';
 import { useParam, writeParam } from '../../state/params';
 import { showTab, TAB, useSelection } from '../../state/selection';
@@ -24,14 +26,25 @@ import { Ranking } from '../structure/Ranking';
 import { SpectrumPanel } from '../structure/SpectrumPanel';
 import { expertOf } from '../../../model/axes';
 
-function remarkOn(change: Change): string | undefined {
-  const { kind, before, after } = change;
+function relationRemark({ relation, factor }: Explanation): string | undefined {
+  return {
+    rounding: 'No value moved further than rounding to the coarser type moves it.',
+    transposed: 'It was transposed. Turned back, it holds the same values.',
+    permuted: 'It holds the same rows in another order.',
+    scaled: `All of it was scaled by ${formatValue(factor)}.`,
+    changed: undefined,
+  }[relation];
+}
+
+function remarkOn(change: Change, measurements: Measurements): string | undefined {
+  const { kind, before, after, explanation } = change;
+  const overflow = before && after && overflowText(before, after, measurements);
+  if (overflow) return `Here ${overflow}.`;
   if (kind === 'reshaped')
     return before?.shape.length === after?.shape.length
       ? 'It was resized, so it is compared on the part that both have.'
       : 'Its number of axes changed, so its values cannot be compared.';
-  if (kind === 'changed' && isRounding(change))
-    return 'It moved no further than rounding to another type moves it.';
+  if (kind === 'changed' && explanation) return relationRemark(explanation);
   return {
     added: 'It is new here.',
     removed: 'It is gone here.',
@@ -50,11 +63,13 @@ export default function ChangeInspector(): ReactNode {
   const measurements = useSnapshot((snapshot) => snapshot.measurements);
   const isBesideCompare = useParam(TAB)[0] === 'compare';
   useMeasuredInterval(comparison);
+  const measured = interval && changeOf(before, after, measurements, tolerance);
+  const change = measured && explained(measured, measurements);
+  const isTurned = change?.explanation?.aligned !== undefined;
   const whole = useMemo(
-    () => (before && after ? differenceOf(before, after) : null),
-    [before, after],
+    () => (before && after ? differenceOf(before, isTurned ? transposedOf(after) : after) : null),
+    [before, after, isTurned],
   );
-  const change = interval && changeOf(before, after, measurements, tolerance);
   const tensor = after ?? before;
   const difference = change?.kind === 'same' ? null : whole;
   const { grid, track } = comparison;
@@ -83,7 +98,7 @@ export default function ChangeInspector(): ReactNode {
       {difference ? 'Compare' : 'Open'} ↗
     </Button>
   );
-  const remark = change && remarkOn(change);
+  const remark = change && remarkOn(change, measurements);
   const absence = {
     previous: 'This is the first checkpoint, so nothing comes before it.',
     baseline: 'This is the baseline. Choose another checkpoint to compare with it.',
