@@ -50,10 +50,7 @@ test('a second file of the same name is compared with the first', async ({ page 
   await drop(page, [join(folder, 'finetuned/model.safetensors')]);
   await expect(checkpoints(page)).toHaveCount(2);
   const { checkpoints: listed, deltas } = await exportReport(page);
-  expect(listed.map(({ files }) => files)).toEqual([
-    ['model.safetensors'],
-    ['B/model.safetensors'],
-  ]);
+  expect(listed.map(({ files }) => files)).toEqual([['model.safetensors'], ['model.safetensors']]);
   expect(deltas[0].changed.length).toBeGreaterThan(0);
 });
 

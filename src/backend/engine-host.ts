@@ -1,6 +1,6 @@
 // The engine's worker. Opening, grouping, scanning and diagnosis are directed from here, so that the
 // page's thread only draws.
-import { Feed } from '../engine/feed';
+import { Feed, type Update } from '../engine/feed';
 import { Session } from '../engine/session';
 import { Channel } from './channel';
 import {
@@ -11,6 +11,15 @@ import {
   type Role,
 } from './engine-calls';
 import { portPool } from './port-pool';
+
+/** Only the diagnosis reads them, and each is a buffer of its own, which is dear to send and to hold. */
+function withoutSamples(update: Update): Update {
+  const entries = update.entries?.map(([kind, key, value]) => {
+    const isSampled = kind === 'statistics' && value !== undefined;
+    return [kind, key, isSampled ? { ...value, sample: undefined } : value] as const;
+  });
+  return { ...update, entries };
+}
 
 export function hostEngine({ port, width, command }: Extract<Role, { role: 'engine' }>): void {
   const pool = portPool(
@@ -26,7 +35,7 @@ export function hostEngine({ port, width, command }: Extract<Role, { role: 'engi
     isQueued = false;
     // Each waits for the last, so that the page can draw in between.
     for (const update of feed.updatesTo(shownOf(session.snapshot), session.store.current))
-      await page.call('take', update);
+      await page.call('take', withoutSamples(update));
     await page.call('show', undefined);
   }
 

@@ -1,5 +1,6 @@
 // The page's side of the engine's worker.
 import { prepareHistory } from '../compare/history';
+import { trainingStateOf } from '../compare/training-state';
 import { Mirror } from '../engine/feed';
 import type { Pool } from '../engine/pool';
 import type { OpenOptions } from '../engine/session';
@@ -124,11 +125,18 @@ class WorkerBackend implements Backend {
     const [before, shown] = [this.shown, this.mirror.state];
     const measurements = this.mirror.store.current;
     if (shown === before && measurements === this.snapshot.measurements) return;
+    const yieldIfDue = yielder(TASK_MS);
     const isSame = shown.catalog === before.catalog && shown.settings === before.settings;
     const tracks = isSame ? this.snapshot.tracks : tracksIn(shown.catalog, shown.settings.renames);
-    const yieldIfDue = yielder(TASK_MS);
-    for (const run of shown.catalog.runs)
-      await prepareHistory({ tracks, measurements }, run, yieldIfDue);
+    await yieldIfDue();
+    // What views ask of every tensor is worked out here, a little at a time, and remembered.
+    for (const run of shown.catalog.runs) {
+      await prepareHistory({ tracks, measurements }, run, this.snapshot, yieldIfDue);
+      for (const checkpoint of isSame ? [] : run.checkpoints) {
+        trainingStateOf(checkpoint, measurements);
+        await yieldIfDue();
+      }
+    }
 
     const open = new Set(shown.inputs === before.inputs ? [] : shown.inputs);
     if (shown.inputs !== before.inputs && before.inputs.some((input) => !open.has(input)))

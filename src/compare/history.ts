@@ -1,6 +1,6 @@
 // A run's measurements, laid out by tensor and by checkpoint. A scan refreshes the page several
 // times a second, so each statistic and delta is taken in once, when it arrives.
-import type { Run } from '../model/checkpoint';
+import type { Checkpoint, Run } from '../model/checkpoint';
 import {
   nonFiniteCount,
   pairKey,
@@ -16,6 +16,8 @@ import { isTrained } from '../model/classes';
 import { INTERVALS_BEFORE_A_JUMP, jumpsIn, type Jump } from './jumps';
 import { stepsBetween } from './places';
 import { Tally } from './tally';
+
+const CHANGES_AT_ONCE = 500;
 
 /** Its lists run beside the checkpoints. A delta stands where its interval ends. */
 export interface TrackHistory {
@@ -40,48 +42,55 @@ export class RunHistory {
   readonly stepGaps: readonly (number | null)[];
   /** Grows whenever something was taken in. */
   revision = 0;
-  /** A cell is a track's place times the number of checkpoints, plus a checkpoint's place. */
-  private readonly unreadCells = new Map<string, number>();
+  /** The store's revision, up to which its changes were taken in. */
+  private takenUpTo: number;
+  /** A cell is a checkpoint's place times the number of tracks, plus a track's place. */
+  private readonly unreadCells: Map<string, number>;
   /** By `pairKey`, the cells whose interval has the statistics of both ends, and no delta yet. */
-  private readonly awaitedDeltas = new Map<string, number>();
+  private readonly awaitedDeltas: Map<string, number>;
   /** Those whose jumps are out of date. */
   private readonly moved = new Set<TrackHistory>();
+  /** What the shorter run had laid out, until it is all taken over. */
+  private inherited?: readonly TrackHistory[];
 
+  /** It carries on from `earlier`, which must be one that `leadsTo` it. */
   constructor(
     public run: Run,
     private readonly listed: readonly Track[],
     public measurements: Measurements,
+    earlier?: RunHistory,
   ) {
     const { checkpoints } = run;
-    this.tallies = checkpoints.map(() => new Tally());
-    this.training = checkpoints.map(() => new Tally());
+    this.tallies = checkpoints.map((_, at) => Object.assign(new Tally(), earlier?.tallies[at]));
+    this.training = checkpoints.map((_, at) => Object.assign(new Tally(), earlier?.training[at]));
     this.stepGaps = checkpoints.map((to, index) => stepsBetween(checkpoints[index - 1] ?? to, to));
+    this.takenUpTo = earlier?.takenUpTo ?? measurements.revision;
+    this.unreadCells = new Map(earlier?.unreadCells);
+    this.awaitedDeltas = new Map(earlier?.awaitedDeltas);
+    this.inherited = earlier?.tracks;
   }
 
-  /** Lays out one more track, with what is known of it. False once there is none left. */
-  addNextTrack(): boolean {
-    const track = this.listed[this.tracks.length];
-    if (!track) return false;
-    const { tensors } = track;
-    const firstCell = this.tracks.length * tensors.length;
-    this.tracks.push({
-      track,
-      statistics: tensors.map(() => undefined),
-      deltas: tensors.map(() => undefined),
-      moves: 0,
-      rests: 0,
-      firstNonFinite: Infinity,
-      jumps: [],
-      isTrained: undefined,
-    });
-    for (const [index, tensor] of tensors.entries()) {
-      if (index > 0) this.tallies[index]!.takeListing(tensors[index - 1], tensor);
-      const statistics = tensor && statisticsOf(this.measurements, tensor);
-      if (statistics) this.takeStatistics(firstCell + index, statistics);
-      else if (tensor) this.unreadCells.set(tensor.id, firstCell + index);
-    }
-    this.findJumps();
-    return true;
+  /** Whether these are its own tracks, run on through further checkpoints. */
+  leadsTo({ checkpoints }: Run, tracks: readonly Track[]): boolean {
+    const own = this.run.checkpoints;
+    const isKept = (checkpoint: Checkpoint, at: number): boolean =>
+      checkpoints[at] === checkpoint ||
+      (checkpoints[at]?.gone === true && checkpoints[at].id === checkpoint.id && this.isRead(at));
+    const last = own.length - 1;
+    const isSameTrack = ({ track: { tensors } }: TrackHistory, place: number): boolean =>
+      tensors[last] !== undefined && tensors[last].id === tracks[place]!.tensors[last]?.id;
+    const isWhole = this.tracks.length === this.listed.length && this.moved.size === 0;
+    return (
+      isWhole &&
+      tracks.length === this.tracks.length &&
+      own.every(isKept) &&
+      this.tracks.every(isSameTrack)
+    );
+  }
+
+  /** Does a little of what is left to bring it up to `measurements`. False once nothing is. */
+  advance(): boolean {
+    return this.addNextTrack() || this.takeSomeChanges() || this.findNextJumps();
   }
 
   /** Whether the values of all its tensors were read. */
@@ -89,35 +98,69 @@ export class RunHistory {
     return this.tallies[index]!.read === this.run.checkpoints[index]!.tensors.length;
   }
 
-  catchUp(measurements: Measurements): void {
-    const { revision } = this.measurements;
-    this.measurements = measurements;
-    while (this.addNextTrack());
-    const isSettled = this.unreadCells.size + this.awaitedDeltas.size === 0;
-    if (isSettled || revision === measurements.revision) return;
-    const keys = measurements.changesSince(revision)?.map(({ key }) => key);
-    for (const key of keys ?? [...this.unreadCells.keys(), ...this.awaitedDeltas.keys()]) {
-      const cell = this.unreadCells.get(key) ?? this.awaitedDeltas.get(key);
+  private addNextTrack(): boolean {
+    const place = this.tracks.length;
+    const track = this.listed[place];
+    if (!track) return false;
+    const { tensors } = track;
+    const earlier = this.inherited?.[place];
+    if (place === this.listed.length - 1) this.inherited = undefined;
+    const first = earlier?.statistics.length ?? 0;
+    const blank = tensors.slice(first).map(() => undefined);
+    const history: TrackHistory = {
+      moves: 0,
+      rests: 0,
+      firstNonFinite: Infinity,
+      jumps: [],
+      isTrained: undefined,
+      ...earlier,
+      track,
+      statistics: [...(earlier?.statistics ?? []), ...blank],
+      deltas: [...(earlier?.deltas ?? []), ...blank],
+    };
+    this.tracks.push(history);
+    for (let index = first; index < tensors.length; index++) {
+      const [tensor, cell] = [tensors[index], index * this.listed.length + place];
+      if (index > 0) this.tallies[index]!.takeListing(tensors[index - 1], tensor);
+      const statistics = tensor && statisticsOf(this.measurements, tensor);
+      if (statistics) this.takeStatistics(cell, statistics);
+      else if (tensor) this.unreadCells.set(tensor.id, cell);
+    }
+    return true;
+  }
+
+  private takeSomeChanges(): boolean {
+    const { measurements, unreadCells, awaitedDeltas } = this;
+    const most = Math.min(measurements.revision - this.takenUpTo, CHANGES_AT_ONCE);
+    if (most <= 0) return false;
+    const isSettled = unreadCells.size + awaitedDeltas.size === 0;
+    const changes = isSettled ? undefined : measurements.changesSince(this.takenUpTo, most);
+    this.takenUpTo = changes ? this.takenUpTo + most : measurements.revision;
+    const keys = changes?.map(({ key }) => key) ?? [...unreadCells.keys(), ...awaitedDeltas.keys()];
+    for (const key of keys) {
+      const cell = unreadCells.get(key) ?? awaitedDeltas.get(key);
       if (cell === undefined) continue;
       const statistics = measurements.statistics.get(key);
-      if (statistics && this.unreadCells.delete(key)) this.takeStatistics(cell, statistics);
-      else if (measurements.deltas.has(key) && this.awaitedDeltas.delete(key)) this.takeDelta(cell);
+      if (statistics && unreadCells.delete(key)) this.takeStatistics(cell, statistics);
+      else if (measurements.deltas.has(key) && awaitedDeltas.delete(key)) this.takeDelta(cell);
     }
-    this.findJumps();
+    return true;
   }
 
-  private findJumps(): void {
-    for (const history of this.moved) history.jumps = jumpsIn(history.deltas, this.stepGaps);
-    this.moved.clear();
+  private findNextJumps(): boolean {
+    const [history] = this.moved;
+    if (!history) return false;
+    history.jumps = jumpsIn(history.deltas, this.stepGaps);
+    return this.moved.delete(history);
   }
 
-  private historyAt(cell: number): TrackHistory {
-    return this.tracks[Math.floor(cell / this.tallies.length)]!;
+  private placeOf(cell: number): [history: TrackHistory, index: number] {
+    const { length } = this.listed;
+    return [this.tracks[cell % length]!, Math.floor(cell / length)];
   }
 
   private takeStatistics(cell: number, statistics: Statistics): void {
-    const history = this.historyAt(cell);
-    const index = cell % this.tallies.length;
+    const [history, index] = this.placeOf(cell);
     const { tensors } = history.track;
     history.statistics[index] = statistics;
     this.tallies[index]!.takeStatistics(tensors[index]!, statistics);
@@ -128,13 +171,12 @@ export class RunHistory {
       history.statistics[other] !== undefined &&
       sameShape(tensors[other]!.shape, tensors[index]!.shape);
     if (index > 0 && isComparable(index - 1)) this.takeDelta(cell);
-    if (isComparable(index + 1)) this.takeDelta(cell + 1);
+    if (isComparable(index + 1)) this.takeDelta(cell + this.listed.length);
   }
 
   /** Takes it now, or when it comes. */
   private takeDelta(cell: number): void {
-    const history = this.historyAt(cell);
-    const index = cell % this.tallies.length;
+    const [history, index] = this.placeOf(cell);
     const { tensors } = history.track;
     const key = pairKey(tensors[index - 1]!, tensors[index]!);
     const delta = this.measurements.deltas.get(key);
@@ -153,22 +195,35 @@ const histories = new WeakMap<readonly Track[], RunHistory>();
 
 type Measured = Pick<Study, 'tracks' | 'measurements'>;
 
-function begunHistoryOf({ tracks: tracksByRun, measurements }: Measured, run: Run): RunHistory {
+function begunHistoryOf(
+  { tracks: tracksByRun, measurements }: Measured,
+  run: Run,
+  before?: Measured,
+): RunHistory {
   const tracks = tracksByRun.get(run) ?? [];
+  const isOfStore = (history: RunHistory | undefined): history is RunHistory =>
+    history?.measurements.statistics === measurements.statistics;
   let history = histories.get(tracks);
-  if (history?.measurements.statistics !== measurements.statistics) {
-    history = new RunHistory(run, tracks, measurements);
-    histories.set(tracks, history);
+  if (!isOfStore(history)) {
+    const earlier = [...(before?.tracks.values() ?? [])]
+      .map((own) => histories.get(own))
+      .find((it) => isOfStore(it) && it.leadsTo(run, tracks));
+    histories.set(tracks, (history = new RunHistory(run, tracks, measurements, earlier)));
   }
   // Its series may have grown.
   history.run = run;
+  if (measurements.revision >= history.measurements.revision) history.measurements = measurements;
   return history;
 }
 
-/** The same object for as long as the run is, brought up to date in place. */
-export function historyOf(study: Measured, run: Run): RunHistory {
-  const history = begunHistoryOf(study, run);
-  history.catchUp(study.measurements);
+/**
+ * The same object for as long as the run is, brought up to date in place. Given the study from
+ * `before` checkpoints arrived, it lays out only those.
+ */
+export function historyOf(study: Measured, run: Run, before?: Measured): RunHistory {
+  const history = begunHistoryOf(study, run, before);
+  // A view that draws an earlier moment does not wait for what `prepareHistory` is taking in.
+  if (history.measurements === study.measurements) while (history.advance());
   return history;
 }
 
@@ -176,9 +231,9 @@ export function historyOf(study: Measured, run: Run): RunHistory {
 export async function prepareHistory(
   study: Measured,
   run: Run,
+  before: Measured,
   yieldIfDue: () => Promise<void>,
 ): Promise<void> {
-  const history = begunHistoryOf(study, run);
-  while (history.addNextTrack()) await yieldIfDue();
-  history.catchUp(study.measurements);
+  const history = begunHistoryOf(study, run, before);
+  while (history.advance()) await yieldIfDue();
 }

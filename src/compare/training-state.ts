@@ -80,8 +80,8 @@ const stated = memoised(({ details, tensors }: Checkpoint) => {
   }
   visit(details, []);
   const counters = tensors.filter((tensor) => {
-    const found = classOf(tensor);
-    return found.kind === 'slot' && found.slot === 'count' && countOf(tensor.shape) === 1;
+    const found = countOf(tensor.shape) === 1 && classOf(tensor);
+    return found && found.kind === 'slot' && found.slot === 'count';
   });
   return { optimizers, schedulers, lossScale, hasGenerators, counters };
 });

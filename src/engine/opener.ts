@@ -49,9 +49,9 @@ export async function openInputs(
   { signal, onProgress }: { signal: AbortSignal; onProgress: (progress: Progress) => void },
 ): Promise<OpenedFile[]> {
   const neighboursOf = neighbourhoods(everything);
-  // A log that comes later belongs with what is open.
-  const isLateLog = inputs.length === 1 && everything.length > 1 && mayBeLog(inputs[0]!.path);
-  const arrivedWith = isLateLog ? 'files' : arrivedWithOf(inputs);
+  // A log that comes later, or any file in a folder that grows, belongs with what is open.
+  const isLate = inputs.every(({ path }) => mayBeLog(path) || path.includes('/'));
+  const arrivedWith = arrivedWithOf(isLate ? everything : inputs);
   const wanted = new Set(inputs.map(({ path }) => path));
   const all = (await tasksOf(everything)).filter(({ files }) =>
     files.some(({ path }) => wanted.has(path)),

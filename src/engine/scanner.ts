@@ -13,11 +13,21 @@ import type { Lane, Pool } from './pool';
 import type { Progress } from './snapshot';
 
 const PLANNING_MS = 10;
+/** The checkpoint between two sections is read twice. */
+const SECTION_INTERVALS = 64;
 
 interface Pass {
   readonly lane: Lane;
   readonly signal?: AbortSignal;
   readonly progress: { doneBytes: number; totalBytes: number };
+}
+
+/** A batch visits every file of its chains, so with long ones each visit would read next to nothing. */
+function sectionsOf(chain: Chain): Chain[] {
+  const count = Math.max(1, Math.ceil((chain.length - 1) / SECTION_INTERVALS));
+  return Array.from({ length: count }, (_, at) =>
+    chain.slice(at * SECTION_INTERVALS, (at + 1) * SECTION_INTERVALS + 1),
+  );
 }
 
 function unlessCancelled(error: unknown): void {
@@ -74,7 +84,7 @@ export class Scanner {
 
   private async plan(chains: readonly Chain[], { signal, progress }: Pass): Promise<ScanTask[]> {
     const tasks = await plan(
-      chains,
+      chains.flatMap(sectionsOf),
       this.store.current,
       (tensor) => {
         this.store.tables.failures.set(tensor.id, TOO_MANY_REPEATS);
