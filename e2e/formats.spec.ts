@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test, type Page } from '@playwright/test';
-import { entriesOf } from '../test/support/fixtures';
+import { entriesOf, FIXTURES } from '../test/support/fixtures';
 import { exportReport, openCase, openPaths } from './support/page';
 
 const checkpoints = (page: Page) =>
@@ -26,6 +28,17 @@ test('a distributed checkpoint is put together by way of its dot file', async ({
   expect(report.checkpoints).toMatchObject([{ step: 60, devices: 2 }]);
   expect(report.checkpoints[0].tensors.filter((tensor) => tensor.unreadable)).toEqual([]);
 });
+
+for (const name of ['orbax-items', 'orbax-no-ocdbt', 'keras-nested', 'tf-manager']) {
+  test(`${name} gives its known answer in the page`, async ({ page }) => {
+    await openCase(page, name);
+    const answer = JSON.parse(readFileSync(join(FIXTURES, name, 'expected.json'), 'utf8'));
+    const { checkpoints: found, errors } = await exportReport(page);
+    expect([found.length, errors]).toEqual([answer.checkpoints.length, []]);
+    for (const { name: wanted, l2 } of answer.checkpoints[0].tensors)
+      expect(found[0].tensors.find((tensor) => tensor.name === wanted).l2).toBeCloseTo(l2, 3);
+  });
+}
 
 test('the list of files names those that were passed over', async ({ page }) => {
   await openCase(page, 'odd-folder-with-clutter');

@@ -2,11 +2,13 @@ import type { Change } from '../compare/change';
 import type { Snapshot } from '../engine/snapshot';
 import { reportJson } from '../exchange/report';
 import { checkpointsOf, type Checkpoint } from '../model/checkpoint';
+import type { UnreadChange } from './diff-unread';
 
 export interface Comparison {
   readonly from: Checkpoint;
   readonly to: Checkpoint;
   readonly changes: readonly Change[];
+  readonly unread?: readonly UnreadChange[];
   /** With `--adapter`: how much of the adapter's change the model holds. */
   readonly mergedShare?: number;
 }
@@ -36,11 +38,12 @@ export function diffJson(snapshot: Snapshot, { comparisons, unmatched, ...rest }
   const places = new Map(checkpointsOf(snapshot.catalog).map(({ id }, place) => [id, place]));
   const diff = {
     ...rest,
-    comparisons: comparisons.map(({ from, to, changes, mergedShare }) => ({
+    comparisons: comparisons.map(({ from, to, changes, unread, mergedShare }) => ({
       from: places.get(from.id),
       to: places.get(to.id),
       mergedShare,
       tensors: changes.filter(({ kind }) => kind !== 'same').map(changeEntry),
+      unread,
     })),
     unmatched: unmatched.map(({ id }) => places.get(id)),
   };

@@ -16,6 +16,7 @@ import type { RenameRule } from '../model/track';
 import { formatValue } from '../model/wording';
 import { diffJson, type Comparison } from './diff-json';
 import { diffLines } from './diff-text';
+import { unreadChanges, unreadLine } from './diff-unread';
 import { linesOf, warn } from './terminal';
 
 export interface Side {
@@ -115,9 +116,15 @@ function mergeLine(comparison: Comparison): string {
   return `The merge is wrong.${held}`;
 }
 
-function codeOf({ from, to, changes, mergedShare: share = 1 }: Comparison): number {
-  const unread = ofKind(changes, 'unknown', 'pending');
-  if (unread.length + from.problems.length + to.problems.length > 0) return TROUBLE;
+function codeOf({ from, to, changes, unread = [], mergedShare: share = 1 }: Comparison): number {
+  const isIncomplete =
+    ofKind(changes, 'unknown', 'pending').length > 0 ||
+    unread.some(({ status }) => status === 'unmeasured') ||
+    [...from.problems, ...to.problems].some(({ kind }) => kind !== 'extra-bytes');
+  if (isIncomplete) return TROUBLE;
+  // Another format has no place for such things, so there they are only named.
+  if (unread.some(({ status }) => status === 'changed' || from.format === to.format))
+    return DIFFERENT;
   const isConverted = dialectOf(from) !== dialectOf(to);
   const differing = ofKind(changes, 'changed', 'reshaped', 'added', 'removed').filter(
     (change) => !(isConverted && isConstant(change)),
@@ -188,6 +195,7 @@ export async function runDiff(
       from,
       to,
       changes,
+      unread: await unreadChanges(from, to),
       mergedShare: mergedShare(chains, session.store.current),
     });
   }
@@ -209,8 +217,9 @@ export async function runDiff(
     return code;
   }
   for (const comparison of comparisons) {
-    const { from, to, changes } = comparison;
+    const { from, to, changes, unread = [] } = comparison;
     const remarks = [
+      unread.map(unreadLine),
       pairingText(from, to, changes) ?? [],
       adapter ? mergeLine(comparison) : [],
     ].flat();

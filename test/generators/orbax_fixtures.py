@@ -1,10 +1,11 @@
-"""Writes the Orbax fixtures, with the arrays that were saved as the answers.
+"""Writes the Orbax and JAX fixtures, with the arrays that were saved as the answers.
 
 Needs orbax-checkpoint, tensorstore and flax.
 Run: python test/generators/orbax_fixtures.py test/fixtures [CASE...]
 """
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import numpy as np
 import orbax.checkpoint as ocp
 import tensorstore as ts
 from answers import Answer, checkpoint, write_cases
-from flax import nnx
+from flax import nnx, serialization
 from orbax.checkpoint import v1
 
 jax.config.update("jax_num_cpu_devices", 4)
@@ -122,6 +123,35 @@ def inner_chunks(folder: Path) -> Answer:
     return checkpoint(restored(folder / "inner"))
 
 
+def small_floats() -> dict[str, np.ndarray]:
+    names = ["float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "bfloat16"]
+    return {name: np.asarray(normal(2, 5, dtype=name)) for name in names}
+
+
+def pickled(folder: Path) -> Answer:
+    arrays = small_floats() | {"on_device": normal(3, dtype="float8_e4m3fn")}
+    (folder / "arrays.pkl").write_bytes(pickle.dumps(arrays))
+    return checkpoint(arrays)
+
+
+def serialised(folder: Path) -> Answer:
+    arrays = small_floats()
+    (folder / "arrays.msgpack").write_bytes(serialization.to_bytes(arrays))
+    return checkpoint(arrays)
+
+
+def aggregated(folder: Path) -> Answer:
+    """As versions before 0.5 left it: no _METADATA, and the tree and small values in one file."""
+    home = folder / "old/40/default"
+    kernel, bias = np.asarray(normal(3, 4)), np.asarray(normal(4))
+    save(home, {"dense": {"kernel": kernel}}, use_ocdbt=False)
+    for name in ["_METADATA", "_CHECKPOINT_METADATA", "commit_success.txt"]:
+        (home / name).unlink(missing_ok=True)
+    tree = {"dense": {"kernel": "PLACEHOLDER://dense.kernel", "bias": bias}}
+    (home / "checkpoint").write_bytes(serialization.msgpack_serialize(tree))
+    return checkpoint({"dense/kernel": kernel, "dense/bias": bias}, step=40)
+
+
 CONTEXT = ts.Context()
 
 if __name__ == "__main__":
@@ -132,5 +162,8 @@ if __name__ == "__main__":
             "orbax-nnx": with_nnx,
             "orbax-deep-tree": deep_tree,
             "orbax-inner-chunks": inner_chunks,
+            "orbax-aggregated": aggregated,
+            "jax-float8-pickle": pickled,
+            "flax-float8": serialised,
         }
     )

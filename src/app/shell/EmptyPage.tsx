@@ -19,7 +19,8 @@ declare const WHEEL_FILE: string;
 const FORMATS = [
   ['PyTorch', '.pt, .bin, .ckpt, TorchScript, .pt2, distributed checkpoints'],
   ['Hugging Face', 'safetensors, shards, Trainer folders, LoRA adapters'],
-  ['Also', 'ONNX, GGUF, Flax, npy, npz, and a zip or tar of a run'],
+  ['JAX, TensorFlow', 'Orbax, Flax, Keras, TensorFlow checkpoints, SavedModels'],
+  ['Also', 'ONNX, GGUF, npy, npz, and a zip or tar of a run'],
   ['torsh and ipfrs', 'Debug text (in a log too), JSON, MessagePack, oxicode'],
 ];
 

@@ -62,6 +62,11 @@ describe('a file that names others', () => {
     ['safetensors-shard-missing', /index\.json$/],
     ['dcp-two-ranks', /\.metadata$/],
     ['onnx-external-data', /\.onnx$/],
+    ['tf-sliced', /\.index$/],
+    ['keras-sharded', /\.json$/],
+    ['orbax-nnx', /_CHECKPOINT_METADATA$/],
+    ['orbax-uncompressed', /\/_METADATA$/],
+    ['orbax-no-ocdbt', /_CHECKPOINT_METADATA$/],
   ])('%s opens as its folder does', async (name, entry) => {
     const { inputs, files } = await fixture(name);
     await standIn(serving(files, '/store.test/bucket/'));

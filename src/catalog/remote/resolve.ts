@@ -4,7 +4,7 @@ import { urlOrigin } from '../../bytes/http/probe';
 import { ScopeError, toScopeError } from '../../model/errors';
 import { checkLimit } from '../../model/limits';
 import type { InputFile } from '../../model/origin';
-import { openFile } from '../open-file';
+import { openTask, tasksOf } from '../open-file';
 import {
   GITHUB_LFS,
   GITHUB_RAW,
@@ -23,6 +23,9 @@ const SHORT_HEAD_BYTES = 32 * 2 ** 10;
 const LFS_POINTER = 'version https://git-lfs';
 /** Files that may name others: an index, a distributed checkpoint's metadata, an ONNX model. */
 const NAMES_OTHERS = /(index[^/]*\.json|\.weights\.json|\.index|\.metadata|\.onnx)$/i;
+/** Orbax's files name others in turn: a step its items, those their manifests, and so on down to the data. */
+const BEGINS_TREE = /^_(CHECKPOINT_)?METADATA$/;
+const MOST_ROUNDS = 12;
 
 export interface Resolved {
   readonly address: string;
@@ -47,10 +50,11 @@ async function probe(
   return { place, origin: await urlOrigin(url.replace(GITHUB_RAW, GITHUB_LFS), options) };
 }
 
-/** The paths that a file asks for when it is opened alone. */
-async function referencesOf(file: InputFile, signal: AbortSignal): Promise<readonly string[]> {
+/** The paths that the first of these files asks for, when it is opened with the rest. */
+async function referencesOf(files: readonly InputFile[], signal: AbortSignal): Promise<string[]> {
+  const neighbours = new Map(files.map(({ path, origin }) => [path, origin]));
   const progress = (): Promise<void> => Promise.resolve();
-  const opened = await openFile(file, { neighbours: new Map(), signal, progress });
+  const opened = await openTask((await tasksOf(files))[0]!, { neighbours, signal, progress });
   return opened.flatMap(({ references }) => references);
 }
 
@@ -95,33 +99,44 @@ async function resolve(
 ): Promise<Resolved> {
   const found = await contentsOf(address, signal);
   const files: RemoteFile[] = [];
-  let wanted: Wanted[] = [];
-  if (Array.isArray(found)) wanted = found;
-  else {
-    const file = await probe(found, given.size, signal);
-    const path = found.place.at(-1) ?? '';
-    files.push(file);
-    if (NAMES_OTHERS.test(path)) {
-      const references = await referencesOf({ path, origin: file.origin }, signal);
-      checkLimit('files', references.length);
-      wanted = references
-        .flatMap((name) => (name !== path && siblingAddress(found, name)) || [])
-        .filter(({ url }) => !given.has(objectOf(url)));
-    }
+  const failures: string[] = [];
+  async function add(wanted: readonly Wanted[]): Promise<(RemoteFile | undefined)[]> {
+    const probed = await mapConcurrently(wanted, PARALLEL_PROBES, async (other) => {
+      // Files that are refused are refused alike, as in a gated repository.
+      if (failures.length >= PARALLEL_PROBES) return undefined;
+      return probe(other, wanted.length, signal).catch((error: unknown) => {
+        signal.throwIfAborted();
+        const fault = files.length > 0 ? faultOfNamed(other, error) : toScopeError(error).message;
+        if (fault) failures.push(`${shortened(other.url)}: ${fault}`);
+        return undefined;
+      });
+    });
+    for (const file of probed) if (file) files.push(file);
+    return probed;
   }
 
-  const failures: string[] = [];
-  const others = await mapConcurrently(wanted, PARALLEL_PROBES, async (other) => {
-    // Files that are refused are refused alike, as in a gated repository.
-    if (failures.length >= PARALLEL_PROBES) return [];
-    return probe(other, wanted.length, signal).catch((error: unknown) => {
-      signal.throwIfAborted();
-      const fault = files.length > 0 ? faultOfNamed(other, error) : toScopeError(error).message;
-      if (fault) failures.push(`${shortened(other.url)}: ${fault}`);
-      return [];
-    });
-  });
-  return { address, files: [...files, ...others.flat()], failures: failures.slice(0, 1) };
+  if (Array.isArray(found)) await add(found);
+  else {
+    files.push(await probe(found, given.size, signal));
+    const path = found.place.at(-1) ?? '';
+    const inputs: InputFile[] = [{ path, origin: files[0]!.origin }];
+    const asked = new Set([path]);
+    const rounds = BEGINS_TREE.test(path) ? MOST_ROUNDS : Number(NAMES_OTHERS.test(path));
+    for (let round = 0; round < rounds; round++) {
+      const names = [...new Set(await referencesOf(inputs, signal))].filter(
+        (name) => !asked.has(name),
+      );
+      for (const name of names) checkLimit('files', asked.add(name).size);
+      const wanted = names.flatMap((name) => {
+        const sibling = siblingAddress(found, name);
+        return sibling && !given.has(objectOf(sibling.url)) ? { ...sibling, name } : [];
+      });
+      if (wanted.length === 0) break;
+      for (const [at, file] of (await add(wanted)).entries())
+        if (file) inputs.push({ path: wanted[at]!.name, origin: file.origin });
+    }
+  }
+  return { address, files, failures: failures.slice(0, 1) };
 }
 
 /** Finds the files behind each address. One that fails leaves the others working. */

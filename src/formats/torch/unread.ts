@@ -27,6 +27,7 @@ export interface Passed {
 /** Fewer bytes or numbers than this are a hash or a setting. */
 const FEWEST = 64;
 const MOST_AXES = 6;
+const MOST_NAMED = 1000;
 
 /** How many numbers a list of lists has, by its first row; 0 unless that has a fraction. */
 function fractionsIn(list: readonly Py[], depth = 1): number {
@@ -78,6 +79,7 @@ export async function unreadAmong(
   for (const { name, value, isAttribute } of passed) {
     // A generator's state is bytes by nature.
     if (roleOf(name) === 'state') continue;
+    if (unread.length === MOST_NAMED) return [...unread, { name: '…', what: 'more of the like' }];
     if (isAttribute) {
       const held = storagesWithin(value, name, seen);
       const spans: Span[] = [];

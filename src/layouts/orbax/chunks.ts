@@ -18,6 +18,7 @@ import {
   type Shape,
   type Values,
 } from '../../model/tensor';
+import { within } from '../claims';
 import type { DataFiles } from '../data-files';
 import type { LayoutContext } from '../layout';
 import type { Store } from './ocdbt';
@@ -132,6 +133,9 @@ export class ChunkFinder {
 
   private locate(key: string, tensor: string): Span | Values | null {
     const value = this.store.values.get(key);
+    const { folder } = this.store;
+    // A host that lists no folders is asked for it.
+    if (!value && folder !== undefined) this.context.source(within(folder, key));
     if (!value) return null;
     if ('path' in value) return this.files.locate(value.path, value.offset, value.length, tensor);
     return { origin: value.origin, offset: value.offset, length: value.bytes.length };

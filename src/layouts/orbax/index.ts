@@ -161,6 +161,12 @@ export const open: Layout['open'] = async (own, context) => {
   const header = await json(HEADER);
   checkFinished(names, own, header);
 
+  // A host that lists no folders is asked for these.
+  const handlers = fieldAt(header, 'item_handlers');
+  for (const item of isDetailMap(handlers) ? handlers.keys() : [])
+    context.source(within(root, item === 'metrics' ? METRICS : `${item}/_METADATA`));
+  if (!isDetailMap(handlers)) context.source(within(root, '_METADATA'));
+
   const items = itemsOf(root, names);
   if (items.length === 0 && missingItems(header, items).length === 0)
     throw new ScopeError(

@@ -20,6 +20,8 @@ export type StoredValue =
 
 export interface Store {
   readonly values: ReadonlyMap<string, StoredValue>;
+  /** Where each key is a file, the folder that they lie in. */
+  readonly folder?: string;
   /** Why some keys may be missing from it. */
   readonly loss?: string;
 }

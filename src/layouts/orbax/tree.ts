@@ -108,7 +108,10 @@ export async function readTree(
   const store: Store =
     isOcdbt && (named.size > 0 || !metadata)
       ? await readOcdbt(folder, names, files, context)
-      : { values: new Map(names.map((name) => [name, { path: within(folder, name), offset: 0 }])) };
+      : {
+          folder,
+          values: new Map(names.map((name) => [name, { path: within(folder, name), offset: 0 }])),
+        };
   if (store.loss && !files.hasLosses) problems.push({ kind: 'truncated', message: store.loss });
   if (isOcdbt && !aggregate && !names.includes('_METADATA'))
     files.locate(within(folder, '_METADATA'), 0, undefined);
@@ -137,6 +140,14 @@ export async function readTree(
     const value = store.values.get(key);
     if (!value) {
       if (!store.loss) undescribed.push(stored);
+      // A host that lists no folders is asked for it.
+      if (!isOcdbt)
+        context.source(
+          within(
+            folder,
+            `${stored}/${DESCRIPTIONS[Number(fieldAt(metadata, 'use_zarr3') === true)]}`,
+          ),
+        );
       return lost(store.loss ?? 'Its zarr description is missing.');
     }
     try {
