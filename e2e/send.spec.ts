@@ -47,18 +47,7 @@ test('the HTML file opens offline on its view, with the same findings and the co
   const { checkpoints, findings, verdict } = await commandReport(RUN);
   const [first, third] = [checkpoints[0], checkpoints[2]];
   const tensor = first.tensors.find(({ shape }) => shape.length === 2).name;
-  await openPaths(page, [RUN]);
-  await waitForMark(page, 'scanned');
-  await page.keyboard.press('Home');
-  await page.waitForTimeout(300);
-  const firstId = new URLSearchParams(new URL(page.url()).hash.slice(1)).get('checkpoint')!;
-  expect(firstId).toContain(first.label);
-  const view = {
-    tab: 'compare',
-    tensor,
-    against: firstId,
-    checkpoint: firstId.replace(first.label, third.label),
-  };
+  const view = { tab: 'compare', tensor, against: first.label, checkpoint: third.label };
   const out = join(scratch, 'run.html');
   const exported = await runCommand(
     'export',

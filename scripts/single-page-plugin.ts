@@ -51,7 +51,11 @@ export function singlePage(): Plugin {
       const entry = Object.values(bundle).find((file) => file.type === 'chunk' && file.isEntry);
       const worker = files.find((file) => file.startsWith('assets/web-worker-'));
       if (entry?.type !== 'chunk' || !worker) this.error('The build has no entry or no worker.');
-      const script = await joined(join(dir, entry.fileName), 'es');
+      const icon = dataUrl('image/svg+xml', 'public/icon.svg');
+      const script = (await joined(join(dir, entry.fileName), 'es')).replaceAll(
+        /(?<=[`"'])(\.\/)?icon\.svg/g,
+        icon,
+      );
       // A page that is opened as a file may start a classic worker from a blob, and no module.
       const workerScript = await joined(join(dir, worker), 'iife');
       const sheets = [
@@ -79,7 +83,7 @@ export function singlePage(): Plugin {
 <meta name="viewport" content="width=device-width, initial-scale=1" />
 <meta name="referrer" content="no-referrer" />
 <meta name="color-scheme" content="light dark" />
-<link rel="icon" href="${dataUrl('image/svg+xml', 'public/icon.svg')}" />
+<link rel="icon" href="${icon}" />
 <title>ckptscope</title>
 <style>${styles}</style>
 </head>

@@ -1,4 +1,5 @@
 import { privateWasm } from '../../bytes/wasm';
+import { clamp } from '../../model/clamp';
 import binary from './assembly/counts?wasm';
 
 interface Exports {
@@ -9,39 +10,36 @@ interface Exports {
     min: number,
     binsPerUnit: number,
     table: number,
-    flushes: number,
   ): number;
 }
 
-/** Exponents up to that of 464, past which the kernel takes no value. */
-const ROWS = 136;
-const FLUSH_LANES = 12;
+/** Two for each exponent up to that of 464, past which the kernel takes no value. */
+const ROWS = 272;
+const EXPONENT_BIAS = 127;
+
+/** Where the first bin begins, and how many make up a width of one. */
+export type Scale = readonly [min: number, binsPerUnit: number];
 
 const idle: CountKernel[] = [];
 
-/** Counts ordinary float32 values by bin and by exponent, and subtracts them, with SIMD. */
+/** Counts ordinary float32 values by bin and by magnitude, and subtracts them, with SIMD. */
 export class CountKernel {
   static readonly BINS = 1024;
   /** Values at a time. */
-  static readonly CAPACITY = 2 ** 13;
+  static readonly CAPACITY = 2 ** 12;
 
   private readonly wasm = privateWasm<Exports>(
     binary,
-    (2 * CountKernel.CAPACITY + FLUSH_LANES + ROWS * CountKernel.BINS) * 4,
+    (2 * CountKernel.CAPACITY + ROWS * CountKernel.BINS) * 4,
   );
   private readonly values = new Float32Array(
     this.wasm.bytes.buffer,
     this.wasm.room,
     2 * CountKernel.CAPACITY,
   );
-  private readonly flushes = new Uint32Array(
-    this.wasm.bytes.buffer,
-    this.wasm.room + this.values.byteLength,
-    FLUSH_LANES,
-  );
   private readonly table = new Uint32Array(
     this.wasm.bytes.buffer,
-    this.flushes.byteOffset + FLUSH_LANES * 4,
+    this.wasm.room + this.values.byteLength,
     ROWS * CountKernel.BINS,
   );
 
@@ -51,20 +49,10 @@ export class CountKernel {
   }
 
   /** Whether it took them. Their number is a multiple of four. */
-  count(values: Float32Array, min: number, binsPerUnit: number): boolean {
+  count(values: Float32Array, [min, binsPerUnit]: Scale): boolean {
     this.values.set(values);
     const { room, exports } = this.wasm;
-    const { table, flushes } = this;
-    return (
-      exports.countValues(
-        room,
-        values.length,
-        min,
-        binsPerUnit,
-        table.byteOffset,
-        flushes.byteOffset,
-      ) !== 0
-    );
+    return exports.countValues(room, values.length, min, binsPerUnit, this.table.byteOffset) !== 0;
   }
 
   subtract(before: Float32Array, after: Float32Array, out: Float32Array): void {
@@ -79,21 +67,28 @@ export class CountKernel {
     }
   }
 
-  /** Adds its counts to these, and empties itself. `exponents` goes by float32 exponent. */
-  drain(bins: Float64Array, exponents: Float64Array, flushes: Float64Array): void {
+  /** Hands over each count, with a magnitude that no power of two parts from its values', and empties itself. */
+  drain([min, binsPerUnit]: Scale, take: (bin: number, size: number, count: number) => void): void {
     const { table } = this;
     const { BINS } = CountKernel;
-    let zeros = 0;
-    for (let cell = 0; cell < table.length; cell++) {
-      const count = table[cell]!;
-      if (count === 0) continue;
-      bins[cell % BINS]! += count;
-      if (cell < BINS) zeros += count;
-      else exponents[Math.floor(cell / BINS)]! += count;
+    const { fround } = Math;
+    // Rounded as the kernel rounds, so that these bins are all that a row can reach.
+    const binOf = (value: number): number =>
+      clamp(Math.floor(fround(fround(value - fround(min)) * fround(binsPerUnit))), 0, BINS - 1);
+    for (let row = 0; row < ROWS; row++) {
+      const low = row === 0 ? 0 : 2 ** ((row >> 1) - EXPONENT_BIAS);
+      const high = low * (1 + (row & 1));
+      for (const [from, to] of [
+        [-high, -low],
+        [low, high],
+      ] as const) {
+        for (let bin = binOf(from), last = binOf(to); bin <= last; bin++) {
+          const count = table[row * BINS + bin]!;
+          if (count > 0) take(bin, (low + high) / 2, count);
+          table[row * BINS + bin] = 0;
+        }
+      }
     }
-    this.flushes.forEach((count, lane) => (flushes[lane >> 2]! += count - zeros / 4));
-    table.fill(0);
-    this.flushes.fill(0);
   }
 
   /** Call only when it is empty. */

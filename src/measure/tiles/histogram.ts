@@ -4,7 +4,7 @@ import type { Tensor } from '../../model/tensor';
 import type { Floats } from '../../values/decode';
 import { readBlocks } from '../../values/read';
 import { squeezedRange } from './bulk';
-import { CountKernel } from './count-kernel';
+import { CountKernel, type Scale } from './count-kernel';
 import type { Work } from './tiles';
 
 export type Range = readonly [min: number, max: number];
@@ -27,9 +27,9 @@ const E4M3_FLUSHES_TO = 2 ** -10;
 const BULK_BINS = 4096;
 
 const EXPONENT_BIAS = 1023;
-const F32_EXPONENT_BIAS = 127;
 /** Fewer values are not worth emptying a kernel for, and more would overflow its counts. */
-const KERNEL_VALUES = { least: 2 ** 14, most: 2 ** 31 };
+const KERNEL_VALUES = { least: 2 ** 12, most: 2 ** 31 };
+const KERNEL_WIDTH = 1e30;
 const scratch = new DataView(new ArrayBuffer(8));
 
 export async function rangeOf(tensor: Tensor, work: Work): Promise<Range> {
@@ -85,19 +85,19 @@ export class Tally {
   }
 
   add(values: Floats): void {
-    const { min, counts } = this;
+    const { counts, scale } = this;
     if (counts.length === 0) return;
-    const binsPerUnit = counts.length / (this.max - min);
     const suitsKernel =
       values instanceof Float32Array &&
       counts.length === CountKernel.BINS &&
       (this.kernel !== undefined || values.length >= KERNEL_VALUES.least) &&
-      Number.isFinite(Math.fround(binsPerUnit) * Math.fround(min));
+      Math.fround(scale[1]) < Infinity &&
+      this.max - this.min < KERNEL_WIDTH;
     if (!suitsKernel) return this.addEach(values);
     const kernel = (this.kernel ??= CountKernel.acquire());
     for (let at = 0; at < values.length; at += CountKernel.CAPACITY) {
       const some = values.subarray(at, at + CountKernel.CAPACITY);
-      if (some.length % 4 > 0 || !kernel.count(some, min, binsPerUnit)) this.addEach(some);
+      if (some.length % 4 > 0 || !kernel.count(some, scale)) this.addEach(some);
     }
     if ((this.inKernel += values.length) > KERNEL_VALUES.most) this.drain();
   }
@@ -119,9 +119,20 @@ export class Tally {
     };
   }
 
+  private get scale(): Scale {
+    return [this.min, this.counts.length / (this.max - this.min)];
+  }
+
   private drain(): void {
-    const exponents = this.exponents.subarray(EXPONENT_BIAS - F32_EXPONENT_BIAS);
-    this.kernel?.drain(this.counts, exponents, this.flushes);
+    this.kernel?.drain(this.scale, (bin, size, count) => {
+      this.counts[bin]! += count;
+      if (size === 0) return;
+      scratch.setFloat64(0, size, true);
+      this.exponents[scratch.getUint32(4, true) >>> 20]! += count;
+      [F16_FLUSHES_TO, E4M3_FLUSHES_TO, E5M2_FLUSHES_TO].forEach((most, type) => {
+        if (size <= most) this.flushes[type]! += count;
+      });
+    });
     this.kernel?.release();
     this.kernel = undefined;
     this.inKernel = 0;
