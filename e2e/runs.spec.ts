@@ -159,13 +159,13 @@ test('a long verdict folds only in a low window', async ({ page }) => {
 
 test('two checkpoints without steps can be swapped', async ({ page }, info) => {
   const paths = writeFiles(info.outputPath(), {
-    'finetuned.safetensors': safetensorsOf({ w: [2, 2], still: [1, 2] }),
-    'pretrained.safetensors': safetensorsOf({ w: [1, 1], still: [1, 2] }),
+    'a.safetensors': safetensorsOf({ w: [2, 2], still: [1, 2] }),
+    'b.safetensors': safetensorsOf({ w: [1, 1], still: [1, 2] }),
   });
   await openPaths(page, paths);
-  await expect(cell(page)).toContainText('finetuned → pretrained');
+  await expect(cell(page)).toContainText('a → b');
   await page.getByRole('button', { name: 'Swap' }).click();
-  await expect(cell(page)).toContainText('pretrained → finetuned');
+  await expect(cell(page)).toContainText('b → a');
   await expect(inspector(page)).toContainText('The relative L2 of the weights is 0.535.');
   await matrix(page).press('Home');
   await expect(inspector(page)).toContainText('No value changed.');

@@ -1,10 +1,12 @@
 import { folderOf, nameOf } from '../formats/paths';
-import type { Catalog, RefusedFile } from '../model/checkpoint';
+import type { Catalog, RefusedFile, Run } from '../model/checkpoint';
+import type { RecordedDelta } from '../model/records';
 import { naturalOrder } from '../model/wording';
 import { joinBundles } from './grouping/bundles';
 import { promisesWeights, sortLeftovers } from './grouping/leftovers';
 import { withLogs } from './grouping/logs';
 import { isCompanionName } from './grouping/names';
+import { runFinder } from './grouping/nearest';
 import { joinParts } from './grouping/parts';
 import { withSidecars } from './grouping/place';
 import { isRecordedStep, recordedRuns } from './grouping/recorded-steps';
@@ -51,6 +53,15 @@ const faultsIn = (file: OpenedFile): RefusedFile[] =>
     message,
   }));
 
+function recordedDeltasOf(files: readonly OpenedFile[], runs: readonly Run[]): RecordedDelta[] {
+  const holders = files.filter((file) => contentsOf(file)?.recordedDeltas?.length);
+  const runAt = runFinder(runs.length > 1 && holders.length > 0 ? runs : []);
+  return holders.flatMap((file) => {
+    const run = runAt(file.path)?.name;
+    return contentsOf(file)!.recordedDeltas!.map((delta) => (run ? { ...delta, run } : delta));
+  });
+}
+
 /** Groups opened files into checkpoints and runs. What no layout settled is guessed from names. */
 export function assemble(opened: readonly OpenedFile[]): Catalog {
   const files = opened
@@ -78,7 +89,7 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
   // In a run that failed before its first checkpoint, the first recording holds the logs.
   const hosts = trained.length > 0 ? trained : recorded.splice(0, 1);
   const { runs, strays } = withLogs(hosts, logs);
-  const recordedDeltas = files.flatMap((file) => contentsOf(file)?.recordedDeltas ?? []);
+  const recordedDeltas = recordedDeltasOf(files, runs);
   const spoiled = files.flatMap(faultsIn);
   const used = new Set(placed.flatMap((one) => one.files));
   const strayPaths = new Set(strays.map(({ path }) => path));

@@ -15,11 +15,18 @@ export function sideBySide(catalogs: readonly Catalog[]): Catalog {
   const parts = catalogs.filter(hasContent);
   if (parts.length <= 1) return parts[0] ?? EMPTY_CATALOG;
   const [uniqueId, uniqueName] = [uniqueNames(), uniqueNames()];
+  const renamed = parts.map((part) => {
+    const names = new Map(part.runs.map(({ name }) => [name, uniqueName(name)]));
+    const runs = withCheckpoints(part, (it) => [{ ...it, id: uniqueId(it.id) }]);
+    const only = runs.length === 1 && part.runs[0]!.checkpoints.length > 1 ? runs[0]!.name : '';
+    return {
+      runs: runs.map((run) => ({ ...run, name: names.get(run.name)! })),
+      recordedDeltas: part.recordedDeltas.map((it) => ({ ...it, run: names.get(it.run ?? only) })),
+    };
+  });
   return {
-    runs: parts
-      .flatMap((part) => withCheckpoints(part, (it) => [{ ...it, id: uniqueId(it.id) }]))
-      .map((run) => ({ ...run, name: uniqueName(run.name) })),
-    recordedDeltas: parts.flatMap((part) => part.recordedDeltas),
+    runs: renamed.flatMap((part) => part.runs),
+    recordedDeltas: renamed.flatMap((part) => part.recordedDeltas),
     errors: parts.flatMap((part) => part.errors),
     skipped: parts.flatMap((part) => part.skipped),
   };

@@ -1,3 +1,4 @@
+import { arranged } from '../catalog/arrangement';
 import { contentsOf } from '../catalog/opened';
 import { chainsOf } from '../compare/tracks';
 import { diagnose } from '../diagnose/diagnose';
@@ -230,7 +231,10 @@ export class Session {
   private list(): void {
     const before = this.snapshot;
     this.served = this.remote?.catalog ?? EMPTY_CATALOG;
-    const catalog = reusing(before.catalog, this.files.catalogBeside(this.served));
+    const catalog = reusing(
+      before.catalog,
+      arranged(this.files.catalogBeside(this.served), before.settings.moves),
+    );
     const inputs = reusing(before.inputs, this.files.inputs);
     const made = tracksIn(catalog, before.settings.renames);
     const earlier = new Set(before.tracks.values());

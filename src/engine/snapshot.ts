@@ -1,6 +1,7 @@
 import { EMPTY_CATALOG } from '../model/checkpoint';
 import { NO_DIAGNOSIS, type Diagnosis } from '../model/finding';
 import { NO_MEASUREMENTS } from '../model/measurements';
+import type { Move } from '../model/moves';
 import type { InputFile } from '../model/origin';
 import type { Study } from '../model/study';
 import type { RenameRule } from '../model/track';
@@ -22,6 +23,7 @@ export interface Activity extends Progress {
 /** The user's choices that change what is compared with what. */
 export interface Settings {
   readonly renames: readonly RenameRule[];
+  readonly moves: readonly Move[];
 }
 
 /** Of the command that serves the page. It refuses a page that lacks its secret. */
@@ -47,7 +49,7 @@ export interface Snapshot extends Study {
 
 export const EMPTY_SNAPSHOT: Snapshot = {
   inputs: [],
-  settings: { renames: [] },
+  settings: { renames: [], moves: [] },
   catalog: EMPTY_CATALOG,
   tracks: new Map(),
   measurements: NO_MEASUREMENTS,

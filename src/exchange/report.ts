@@ -124,10 +124,13 @@ function deltaEntry(study: Study, run: Run, end: number): object {
 }
 
 function recordedEntries(catalog: Catalog): object[] {
-  const entries = entriesByVersion(catalog);
+  const all = entriesByVersion(catalog);
+  const byRun = new Map(
+    catalog.runs.map((run) => [run.name, entriesByVersion({ ...catalog, runs: [run] })]),
+  );
   return catalog.recordedDeltas.map((delta) => {
     const { fromVersion, toVersion, changedTensors, deltaBytes } = delta;
-    const entry = entries.get(String(toVersion))?.entry;
+    const entry = (byRun.get(delta.run ?? '') ?? all).get(String(toVersion))?.entry;
     const compressionRatio = compressionOf(delta, entry) ?? null;
     return { fromVersion, toVersion, changedTensors, deltaBytes, compressionRatio };
   });

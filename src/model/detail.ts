@@ -22,3 +22,14 @@ export function textAt(detail: Detail | undefined, ...keys: string[]): string {
   const text = fieldAt(detail, ...keys);
   return typeof text === 'string' ? text : '';
 }
+
+/** What lies under these keys and indices. */
+export function detailAt(
+  detail: Detail | undefined,
+  ...path: readonly (string | number)[]
+): Detail | undefined {
+  return path.reduce<Detail | undefined>((inner, key) => {
+    if (isDetailList(inner)) return inner[Number(key)];
+    return isDetailMap(inner) ? inner.get(String(key)) : undefined;
+  }, detail);
+}

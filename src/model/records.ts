@@ -70,6 +70,8 @@ export interface RecordedDelta {
   readonly toVersion: Exact;
   readonly changedTensors: readonly string[];
   readonly deltaBytes: Exact;
+  /** The name of the run that it lies with, where several are open and one is nearest. */
+  readonly run?: string;
 }
 
 /** A delta's share of the full size of the version that it leads to; undefined without that entry. */

@@ -5,6 +5,7 @@ import {
   useRef,
   useState,
   type AriaAttributes,
+  type HTMLAttributes,
   type KeyboardEvent,
   type ReactNode,
 } from 'react';
@@ -14,6 +15,8 @@ import styles from './RowList.module.css';
 
 const ROW_HEIGHT = 25;
 const PAGE_ROWS = 12;
+/** Firefox starts no drag that carries nothing. */
+const ROW_TYPE = 'application/x-row';
 
 interface RowListProps {
   readonly label: string;
@@ -29,14 +32,18 @@ interface RowListProps {
   readonly onCursor?: (index: number) => void;
   /** Left (-1) or right (1) on a row; gives the row that the cursor then stands on. */
   readonly onSideways?: (index: number, direction: -1 | 1) => number;
+  /** A row was dragged to another place, or moved there by Alt and an arrow key. */
+  readonly onMove?: (from: number, to: number) => void;
 }
 
 /** A list of any length that is one stop for Tab, and is walked with the arrow keys. */
 export function RowList(props: RowListProps): ReactNode {
-  const { label, role, count, selected, row, rowAria, onChoose, onCursor, onSideways } = props;
+  const { label, role, count, selected, row, rowAria, onChoose, onCursor, onSideways, onMove } =
+    props;
   const id = useId();
   const scroller = useRef<HTMLDivElement>(null);
   const [moved, setMoved] = useState({ from: selected, to: selected });
+  const [drag, setDrag] = useState<{ from: number; to: number }>();
   const cursor = Math.min(moved.from === selected ? moved.to : selected, count - 1);
   const virtualizer = useVirtualizer({
     count,
@@ -88,8 +95,28 @@ export function RowList(props: RowListProps): ReactNode {
     event.preventDefault();
     setMoved({ from: selected, to });
     virtualizer.scrollToIndex(to);
-    onCursor?.(to);
+    if (!onMove || !event.altKey) onCursor?.(to);
+    else if (to !== cursor && cursor >= 0) onMove(cursor, to);
   }
+
+  const dragging = (index: number): HTMLAttributes<HTMLElement> => ({
+    draggable: true,
+    onDragStart(event) {
+      event.dataTransfer.setData(ROW_TYPE, '');
+      event.dataTransfer.effectAllowed = 'move';
+      setDrag({ from: index, to: index });
+    },
+    onDragOver(event) {
+      if (!drag) return;
+      event.preventDefault();
+      if (drag.to !== index) setDrag({ ...drag, to: index });
+    },
+    onDrop() {
+      if (drag && drag.from !== index) onMove?.(drag.from, index);
+      setDrag(undefined);
+    },
+    onDragEnd: () => setDrag(undefined),
+  });
 
   const rows = virtualizer.getVirtualItems();
   return (
@@ -120,6 +147,8 @@ export function RowList(props: RowListProps): ReactNode {
               setMoved({ from: selected, to: index });
               onChoose(index);
             }}
+            data-drop={drag?.to === index ? Math.sign(index - drag.from) : undefined}
+            {...(onMove && count > 1 && dragging(index))}
             {...rowAria?.(index)}
           >
             {row(index)}

@@ -1,5 +1,6 @@
 import { useEffect, type ReactNode } from 'react';
 import { lazy } from '../kit/lazy';
+import { useArrangement } from '../state/arrangement';
 import { useRenameRules } from '../state/comparison';
 import { useSnapshot } from '../state/session';
 import { Boundary } from '../kit/Boundary';
@@ -34,6 +35,7 @@ export function App(): ReactNode {
   const { dialog } = useDialog();
   const OpenDialog = dialog && DIALOGS[dialog];
   useRenameRules();
+  useArrangement();
   useCommandNotice(hasContent);
   useKeys({ '?': () => showDialog('keys'), '/': () => showDialog('search') });
   useEffect(() => {

@@ -2,6 +2,7 @@ import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { stepWord } from '../../compare/places';
 import { formatBytes, formatCount, plural } from '../../model/wording';
+import { moveCheckpoint } from '../state/arrangement';
 import { closeCheckpoint } from '../state/opening';
 import { select, useSelection } from '../state/selection';
 import { useSnapshot } from '../state/session';
@@ -9,6 +10,7 @@ import { Button, Select } from '../kit/controls';
 import { Badge, Heading } from '../kit/panels';
 import { RowList, RowText } from '../kit/RowList';
 import { showDialog } from './commands';
+import { MoveMenu } from './MoveMenu';
 import styles from './Sidebar.module.css';
 
 export function CheckpointList({ onChosen }: { onChosen?: () => void }): ReactNode {
@@ -53,6 +55,9 @@ export function CheckpointList({ onChosen }: { onChosen?: () => void }): ReactNo
           aside={
             <>
               {current.bytes > 0 && formatBytes(current.bytes)}
+              <span className={styles.move}>
+                <MoveMenu />
+              </span>
               <button
                 type="button"
                 className={styles.close}
@@ -83,6 +88,7 @@ export function CheckpointList({ onChosen }: { onChosen?: () => void }): ReactNo
         selected={index}
         row={row}
         onCursor={choose}
+        onMove={(from, to) => moveCheckpoint(checkpoints[from]!, run, to)}
         onChoose={(place) => {
           choose(place);
           onChosen?.();

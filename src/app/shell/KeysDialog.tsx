@@ -14,6 +14,7 @@ const EVERYWHERE: Pick<Tab, 'title' | 'keys'> = {
     ['Space', 'Play the run'],
     ['[ ]', 'Begin or end a range of steps at this checkpoint'],
     ['↑ ↓ ← →', 'Walk a list or a tree that has the focus'],
+    ['Alt ↑ ↓', 'Move a checkpoint in its list'],
     ['Ctrl V', 'Open pasted text'],
     ['?', 'Show this sheet'],
   ],

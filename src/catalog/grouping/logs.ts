@@ -1,11 +1,12 @@
 // Which run each log belongs to, and the series that a run's logs make together.
 import { greatest, max } from 'd3';
 import { inStepOrder, type Curve, type Log } from '../../formats/logs/log';
-import { folderOf, groupBy, lineageOf, nameOf } from '../../formats/paths';
+import { folderOf, groupBy, nameOf } from '../../formats/paths';
 import type { Run } from '../../model/checkpoint';
 import type { Series } from '../../model/series';
 import { naturalOrder } from '../../model/wording';
 import { withKinds } from '../series-kinds';
+import { allGreatest, nearnessTo, runFinder } from './nearest';
 
 export interface LogFile {
   readonly path: string;
@@ -19,20 +20,6 @@ interface Stretch extends LogFile {
 
 /** Keras, and PyTorch's `add_scalars`, log one tag into a folder for each set of data. */
 const SPLIT_FOLDER = /(^|[-_ ])(train(ing)?|val(id(ation)?)?|eval|test|dev)$/i;
-
-const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[a-z]+|\d+/g));
-
-/** For a log's path: how many folders deep it lies together with one of the run's files. */
-function nearnessTo({ checkpoints }: Run): (path: string) => number {
-  const folders = new Set(checkpoints.flatMap(({ files }) => lineageOf(folderOf(files[0] ?? ''))));
-  return (path) => lineageOf(folderOf(path)).filter((folder) => folders.has(folder)).length;
-}
-
-function allGreatest<Item>(items: readonly Item[], score: (item: Item) => number): Item[] {
-  const scores = items.map(score);
-  const best = max(scores);
-  return items.filter((_, at) => scores[at] === best);
-}
 
 function joined(stretches: readonly Stretch[]): Omit<Series, 'kind'> {
   const { curve, log } = stretches.at(-1)!;
@@ -110,30 +97,18 @@ function seriesOf(
   return [...withKinds(own), ...foreign];
 }
 
-/**
- * A log belongs to the run that lies nearest, and of several to the one whose name its path shares.
- * Where that settles nothing it joins none: another run's loss would give a wrong verdict.
- */
+/** A log that lies with no one run joins none: another run's loss would give a wrong verdict. */
 export function withLogs(
   runs: readonly Run[],
   logs: readonly LogFile[],
 ): { runs: Run[]; strays: LogFile[] } {
   if (logs.length === 0) return { runs: [...runs], strays: [] };
-  const places = runs.map((run) => ({ run, nearness: nearnessTo(run), words: wordsOf(run.name) }));
-  const owned = groupBy(logs, ({ path }) => {
-    const words = wordsOf(path);
-    const nearest = allGreatest(places, ({ nearness }) => nearness(path));
-    const alike = allGreatest(
-      nearest,
-      (place) => [...place.words].filter((word) => words.has(word)).length,
-    );
-    return alike.length === 1 ? alike[0] : undefined;
-  });
+  const runAt = runFinder(runs);
+  const owned = groupBy(logs, ({ path }) => runAt(path));
   return {
-    runs: places.map((place) => {
-      const own = owned.get(place);
-      return own ? { ...place.run, series: seriesOf(place.run, own, place.nearness) } : place.run;
-    }),
+    runs: runs.map((run) =>
+      owned.has(run) ? { ...run, series: seriesOf(run, owned.get(run)!, nearnessTo(run)) } : run,
+    ),
     strays: owned.get(undefined) ?? [],
   };
 }

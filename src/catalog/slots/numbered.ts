@@ -2,7 +2,7 @@
 import { greatest } from 'd3';
 import { groupBy } from '../../formats/paths';
 import { classOf } from '../../model/classes';
-import { isDetailList, isDetailMap, type Detail, type DetailMap } from '../../model/detail';
+import { detailAt, isDetailList, type Detail, type DetailMap } from '../../model/detail';
 import type { Shape, Tensor } from '../../model/tensor';
 import { declaredOrderOf } from './declared-order';
 
@@ -21,11 +21,6 @@ interface Slot {
 type Owners = Map<string, Tensor>;
 
 export const slotKey = (prefix: string, slot: string | number): string => prefix + slot;
-
-function fieldOf(detail: Detail | undefined, key: string): Detail | undefined {
-  if (isDetailList(detail)) return detail[Number(key)];
-  return isDetailMap(detail) ? detail.get(key) : undefined;
-}
 
 /** Adafactor keeps only the means of a matrix's rows and columns. */
 function shapeFrom(state: ReadonlyMap<string, Shape>): Shape | undefined {
@@ -49,17 +44,16 @@ function optimizersIn(tensors: readonly Tensor[], details: DetailMap): Map<strin
   const listAt = (detail: Detail | undefined): readonly Detail[] =>
     isDetailList(detail) ? detail : [];
   const groupsAt = (prefix: string): Slot[][] =>
-    listAt(`${prefix}param_groups`.split('/').reduce<Detail | undefined>(fieldOf, details)).map(
-      (group) =>
-        listAt(fieldOf(group, 'params')).map((slot, at) => {
-          const key = slotKey(prefix, typeof slot === 'number' ? slot : '');
-          const state = states.get(key);
-          return {
-            key,
-            shape: state && shapeFrom(state)?.join(),
-            name: listAt(fieldOf(group, 'param_names'))[at],
-          };
-        }),
+    listAt(detailAt(details, ...`${prefix}param_groups`.split('/'))).map((group) =>
+      listAt(detailAt(group, 'params')).map((slot, at) => {
+        const key = slotKey(prefix, typeof slot === 'number' ? slot : '');
+        const state = states.get(key);
+        return {
+          key,
+          shape: state && shapeFrom(state)?.join(),
+          name: listAt(detailAt(group, 'param_names'))[at],
+        };
+      }),
     );
   return new Map([...prefixes].map((prefix) => [prefix, groupsAt(prefix)]));
 }
@@ -109,16 +103,17 @@ function shareOut(shares: readonly Slot[][], peers: readonly Tensor[]): (readonl
   return fitting.every(({ length }) => length === 1) ? fitting.map(([half]) => half!) : [];
 }
 
-/** A check on any reading: within a group, the layers of a stack come one after another. */
-function keepsLayersInOrder(group: readonly Slot[], owners: Owners): boolean {
-  const reached = new Map<string, number>();
-  return group.every(({ key }) => {
-    const [, stack, layer] = /^(.*?)\.(\d+)\./.exec(owners.get(key)?.name ?? '') ?? [];
-    if (stack === undefined) return true;
-    const before = reached.get(stack) ?? 0;
-    reached.set(stack, Number(layer));
-    return Number(layer) >= before;
-  });
+/** The check on a reading by shapes: across shapes too, a group's weights must come as they were declared. */
+function followsOrder(
+  group: readonly Slot[],
+  owners: Owners,
+  declared: ReturnType<typeof declaredOrderOf>,
+): boolean {
+  const names = group.flatMap(({ key }) => owners.get(key)?.name ?? []);
+  return (
+    names.length === 0 ||
+    declared(names).every((name, at) => name === undefined || name === names[at])
+  );
 }
 
 function fitsInOrder(group: readonly Slot[], parameters: readonly Tensor[]): boolean {
@@ -133,7 +128,9 @@ function byShape(
   isInModelOrder: boolean,
 ): Owners {
   const named = new Map(parameters.map((tensor) => [tensor.name, tensor]));
-  const declared = isInModelOrder ? (names: string[]) => names : declaredOrderOf([...named.keys()]);
+  const declared = isInModelOrder
+    ? (names: readonly string[]) => [...names]
+    : declaredOrderOf([...named.keys()]);
   const slotsOfShape = groups.map((group) => groupBy(group, ({ shape }) => shape));
   const [ordered, unique]: [Owners, Owners] = [new Map(), new Map()];
   for (const [shape, peers] of groupBy(parameters, shapeOf)) {
@@ -148,9 +145,9 @@ function byShape(
       }),
     );
   }
-  const isCredible =
-    groups.every((group) => keepsLayersInOrder(group, ordered)) &&
-    (!isInModelOrder || groups.every((group) => fitsInOrder(group, parameters)));
+  const isCredible = groups.every((group) =>
+    isInModelOrder ? fitsInOrder(group, parameters) : followsOrder(group, ordered, declared),
+  );
   return isCredible ? ordered : unique;
 }
 

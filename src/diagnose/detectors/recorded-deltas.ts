@@ -1,5 +1,5 @@
 // Deltas as a file records them, held against its entries and against what was measured.
-import type { Catalog, Run } from '../../model/checkpoint';
+import { ownPartOf } from '../../compare/versions';
 import type { RecordedDelta } from '../../model/records';
 import type { Detector, Subject } from '../detector';
 
@@ -18,10 +18,8 @@ export interface DeltaMismatch {
   readonly mismatches: readonly Mismatch[];
 }
 
-const recordsOf = (catalog: Catalog, _run: Run): readonly RecordedDelta[] => catalog.recordedDeltas;
-
 function* mismatchesOf({ study, run, history: { tracks } }: Subject): Generator<Mismatch> {
-  const records = recordsOf(study.catalog, run);
+  const records = ownPartOf(study.catalog, run).recordedDeltas;
   if (records.length === 0) return;
   const placesWith = (test: (index: number) => boolean): Map<string, number> =>
     new Map(

@@ -175,4 +175,5 @@ export const recordedDelta: Schema<RecordedDelta> = v.object({
   toVersion: exact,
   changedTensors: texts,
   deltaBytes: exact,
+  run: v.optional(text),
 });

@@ -2,9 +2,10 @@ import type { ReactNode } from 'react';
 import { againstRun } from '../../../compare/grid';
 import { hasSteps, placeName } from '../../../compare/places';
 import { formatShare } from '../../../model/wording';
+import { moveCheckpoint } from '../../state/arrangement';
 import { AGAINST, TOLERANCE, useComparison } from '../../state/comparison';
 import { writeParam } from '../../state/params';
-import { select, useSelection } from '../../state/selection';
+import { useSelection } from '../../state/selection';
 import { useSnapshot } from '../../state/session';
 import { Button, Select } from '../../kit/controls';
 
@@ -52,7 +53,10 @@ export function ComparisonControls(): ReactNode {
       {canSwap && (
         <Button
           title={`Compare from ${to.label} to ${from.label}`}
-          onClick={() => select({ checkpoint: from.id, against: to.id })}
+          onClick={() => {
+            moveCheckpoint(from, own, 1);
+            writeParam(AGAINST, null);
+          }}
         >
           Swap
         </Button>

@@ -16,6 +16,7 @@ import { ChangeGrid } from './ChangeGrid';
 import styles from './lineage.module.css';
 import { useMeasuredChanges } from './measured';
 import { VersionCard } from './VersionCard';
+import { ownPartOf } from '../../../compare/versions';
 import { restoreChain, shortName, versionsOf, type Version } from './versions';
 
 /** A version that has no checkpoint, and the checkpoint that was selected then: moving on ends it. */
@@ -54,8 +55,9 @@ function VersionButton({
 }
 
 export default function LineageView(): ReactNode {
-  const catalog = useSnapshot((snapshot) => snapshot.catalog);
-  const current = useOptionalSelection()?.checkpoint;
+  const everything = useSnapshot((snapshot) => snapshot.catalog);
+  const { run, checkpoint: current } = useOptionalSelection() ?? {};
+  const catalog = useMemo(() => ownPartOf(everything, run), [everything, run]);
   const [[picked, pickedAt], setPicked] = useParam(VERSION);
   const [ref, { width }] = useSize();
   const versions = useMemo(() => versionsOf(catalog), [catalog]);

@@ -2,7 +2,7 @@
 import { historyOf } from '../../../compare/history';
 import { seriesOf } from '../../../compare/series';
 import type { Tally } from '../../../compare/tally';
-import { entriesByVersion } from '../../../compare/versions';
+import { entriesByVersion, ownPartOf } from '../../../compare/versions';
 import type { Checkpoint, Run } from '../../../model/checkpoint';
 import type { CheckpointMark } from '../../../model/finding';
 import type { Exact } from '../../../model/measurements';
@@ -48,16 +48,17 @@ function arcsOf(
   { isBySteps, placeOfStep }: Axis,
 ): Arc[] {
   if (!isBySteps) return [];
-  const entries = entriesByVersion(catalog);
+  const own = ownPartOf(catalog, run);
+  const entries = entriesByVersion(own);
   const steps = new Set(run.checkpoints.map(({ step }) => String(step)));
   const arc = (from: Exact, to: Exact, label: string): Arc => ({
     from: placeOfStep(from),
     to: placeOfStep(to),
     label,
   });
-  const recorded = catalog.recordedDeltas.filter(
+  const recorded = own.recordedDeltas.filter(
     ({ fromVersion, toVersion }) =>
-      catalog.runs.length === 1 || steps.has(String(fromVersion)) || steps.has(String(toVersion)),
+      own.runs.length === 1 || steps.has(String(fromVersion)) || steps.has(String(toVersion)),
   );
   const ends = new Set(recorded.map(({ toVersion }) => String(toVersion)));
   return [
