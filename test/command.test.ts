@@ -47,6 +47,8 @@ test.each([
   [[], /Name a file/],
   [['report', '--chek', MODEL], /Unknown option '--chek'/],
   [['report', MODEL, '--out', 'x'], /--out belongs to export/],
+  [['report', MODEL, '--fail-on', 'note'], /takes warning or error/],
+  [['report', MODEL, '--ignore', 'frozn'], /takes a kind of finding/],
   [['export', MODEL], /needs --out/],
   [['diff', MODEL], /two paths/],
   [[MODEL, '--port', 'x'], /--port takes a number/],
@@ -57,6 +59,16 @@ test.each([
   expect([code, stdout]).toEqual([2, '']);
   expect(stderr).toMatch(message);
   expect(stderr).toMatch(/^ckptscope: .*\n$/);
+});
+
+test.each([
+  ['fault-three-kept', ['--check'], 1],
+  ['fault-three-kept', ['--check', '--ignore', 'diverged'], 0],
+  ['fault-schedule-lost', ['--check'], 0],
+  ['fault-schedule-lost', ['--fail-on', 'warning'], 1],
+  ['fault-schedule-lost', ['--fail-on', 'warning', '--ignore', 'schedule-reset'], 0],
+])('report on %s with %j exits with %i', async (name, flags, code) => {
+  expect((await runCommand('report', inputOf(name), ...flags)).code).toBe(code);
 });
 
 describe('a long report on a pipe', () => {

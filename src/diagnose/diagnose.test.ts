@@ -188,7 +188,7 @@ describe('health is not claimed', () => {
     const snapshot = await scanFiles({ ...healthy, 'run/step_90.safetensors': new Uint8Array() });
     expect(snapshot.diagnosis.verdict.severity).toBe('warning');
     expect(textOf(snapshot)).toMatch(
-      /^1 file could not be opened: .* in the checkpoints that opened.* The last whole checkpoint is step 80\./,
+      /^1 file could not be opened: .* in the checkpoints that opened.* The last sound checkpoint is step 80\./,
     );
   });
 
@@ -199,7 +199,7 @@ describe('health is not claimed', () => {
       'epoch_2.safetensors': epoch(2),
       'epoch_3.safetensors': epoch(3).slice(0, -4),
     });
-    expect(textOf(snapshot)).toContain('The last whole checkpoint is step 58 (epoch_2).');
+    expect(textOf(snapshot)).toContain('Go back to step 58 (epoch_2).');
     expect(textOf(snapshot)).not.toContain('healthy');
   });
 });

@@ -3,7 +3,6 @@ import { JUMP_FACTOR } from '../compare/jumps';
 import type { Severity } from '../model/finding';
 import type { Subject } from './detector';
 import type { Fact, FactOf } from './detectors';
-import { placesOf } from './signals/intervals';
 
 export interface Ruling {
   readonly severity: Severity;
@@ -40,7 +39,7 @@ const ruinOf = (all: readonly Fact[]): number =>
     ...ofKind(all, 'non-finite-loss').flatMap(({ course, onset }) =>
       course === 'lasting' ? (onset ?? []) : [],
     ),
-    ...ofKind(all, 'non-finite').flatMap(({ among, index }) => (among === 'tensors' ? index : [])),
+    ...ofKind(all, 'non-finite').flatMap((fact) => (fact.among === 'tensors' ? fact.index : [])),
   );
 
 const isReset = (all: readonly Fact[], index: number | undefined): boolean =>
@@ -100,12 +99,16 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
     return incident.reproduced ? QUIET : warningFrom();
   },
   'inconsistent-state': () => warningFrom(),
-  'non-finite'({ among, index }, all) {
+  'non-finite'({ among, places }, all) {
     if (among === 'excused') return QUIET;
     // The node at which a NaN began says more than the tensors that hold it.
     const origins = [...ofKind(all, 'non-finite-origin'), ...ofKind(all, 'nan-origin')];
     if (among === 'tensors')
-      return { ...errorFrom(index), isQuiet: origins.some(({ harm }) => harm === 'certain') };
+      return {
+        severity: 'error',
+        spoils: places,
+        isQuiet: origins.some(({ harm }) => harm === 'certain'),
+      };
     const isQuiet = ofKind(all, 'non-finite').some((other) => other.among === 'tensors');
     return { severity: among === 'losses' ? 'error' : 'warning', isQuiet };
   },
@@ -211,13 +214,8 @@ export function fallbackOf(
   const onset = Math.min(...ruled.map((it) => it.onset ?? Infinity));
   const spoiled = new Set(ruled.flatMap(({ spoils = [] }) => spoils));
   if (onset === Infinity && spoiled.size === 0 && !hasRefusal) return undefined;
-  const { tallies } = subject.history;
-  // Without steps the order is that of the names, and no checkpoint is later than another.
-  const isOrdered = placesOf(subject).length > 0;
-  const isBefore = (index: number): boolean =>
-    isOrdered || onset > 0 ? index < onset : index > 0 && tallies[index]!.nonFinite === 0;
   const good = [...checkpoints.keys()].filter(
-    (index) => isBefore(index) && !spoiled.has(index) && checkpoints[index]!.tensors.length > 0,
+    (index) => index < onset && !spoiled.has(index) && checkpoints[index]!.tensors.length > 0,
   );
   // A `best` without a step stands last, and may be from any time.
   const dated = good.filter((index) => checkpoints[index]!.step !== null);

@@ -147,3 +147,24 @@ test.each([
   });
   expect(text).toMatch(words);
 });
+
+test('one save that holds NaN does not move the advice back past the sound ones after it', async () => {
+  const weightsAt = (step) => ({ w: step === 20 ? [NaN, 1, 1, 1] : steady(step) });
+  expect(await judge(runOf([10, 20, 30, 40], weightsAt))).toMatchObject({
+    severity: 'error',
+    lastGood: 3,
+  });
+});
+
+test('models that are numbered by fold are no run whose weights were reset', async () => {
+  const modelOf = (fold) => ({
+    'fc.weight': [[0, 1, 2, 3].map((at) => Number(at === fold) / (1 + fold / 10))],
+  });
+  const files = [0, 1, 2, 3].map((fold) => [
+    `fold_${fold}.safetensors`,
+    safetensorsOf(modelOf(fold)),
+  ]);
+  expect(
+    (await judge(Object.fromEntries(files))).findings.filter((it) => it.severity !== 'note'),
+  ).toEqual([]);
+});

@@ -28,6 +28,8 @@ export interface NonFinite {
   readonly among: 'tensors' | 'losses' | 'metrics' | 'excused';
   /** The earliest first; of those that go together, weights before the rest, and the most spoiled. */
   readonly spoiled: readonly Spoiled[];
+  /** The checkpoints from `index` on that are not known to be free of it. One bad save is got over. */
+  readonly places: readonly number[];
   /** The furthest jump in the layer that goes first, in that interval or the one before. */
   readonly lastJump?: Jump & { readonly tensor: Tensor };
 }
@@ -102,6 +104,13 @@ function lastJumpOf(subject: Subject, { tensor, index }: Spoiled): NonFinite['la
   );
 }
 
+function placesOf({ run }: Subject, spoiled: readonly Spoiled[]): number[] {
+  const holds = ({ member: { statistics, track }, index }: Spoiled, at: number): boolean =>
+    at >= index &&
+    (statistics[at] ? nonFiniteCount(statistics[at]) > 0 : track.tensors[at] !== undefined);
+  return [...run.checkpoints.keys()].filter((at) => spoiled.some((it) => holds(it, at)));
+}
+
 export const nonFinite: Detector<NonFinite> = (subject) => {
   const all = membersOf(subject).flatMap((member) =>
     member.firstNonFinite < Infinity ? spoiledOf(subject, member) : [],
@@ -111,6 +120,7 @@ export const nonFinite: Detector<NonFinite> = (subject) => {
     index: spoiled[0]!.index,
     among,
     spoiled,
+    places: placesOf(subject, spoiled),
     lastJump: lastJumpOf(subject, spoiled[0]!),
   }));
 };

@@ -30,10 +30,12 @@ export interface Copy {
   readonly earlier: number;
 }
 
-/** A search over all pairs is kept to the newest so many, which bounds it on a long run. */
-const MOST_EARLIER = 256;
+/** On a long run, so many earlier checkpoints are tried, evenly spread. */
+const MOST_EARLIER = 64;
 /** Training moves on. To come this much nearer to an old checkpoint than to the last, it went back. */
 const NEARER = 1 / 2;
+/** Times the pace of the interval before. */
+const UNUSUAL = 1.25;
 const SUDDEN = 3;
 
 const fingerprintAt = (subject: Subject, index: number): string =>
@@ -94,14 +96,14 @@ function resetIn(
   const step = sampledDistance(subject, index - 1, index);
   const suddenness = suddennessOf(subject, interval);
   const candidates =
-    (suddenness ?? 0) > 1 ? range(Math.max(index - 1 - MOST_EARLIER, 0), index - 1) : [];
+    (suddenness ?? 0) > UNUSUAL ? range(0, index - 1, Math.ceil(index / MOST_EARLIER)) : [];
   const earlier = least(candidates, (at) => sampledDistance(subject, at, index));
   const distance = earlier === undefined ? NaN : sampledDistance(subject, earlier, index);
   // Going back after a blow-up is the cure, and no fault.
   if (before && before.move >= 1) return undefined;
   if (distance < NEARER * step) return { ...found, sign: 'near', earlier };
   const hasShrunk = normAfter < normBefore;
-  if ((suddenness === undefined ? hasShrunk : suddenness > 1.5) && isFresh(subject, interval))
+  if ((suddenness === undefined ? hasShrunk : suddenness > UNUSUAL) && isFresh(subject, interval))
     return { ...found, sign: 'fresh' };
 
   // From the same seed the weights share their start with the lost ones, so they only fall back.
@@ -136,6 +138,8 @@ export const weightsReset: Detector<WeightsReset | Copy> = function* (subject) {
   const exact = [...copies(subject)];
   yield* exact;
   const intervals = intervalsOf(subject).filter(({ move }) => move > 0);
+  // Models that are numbered by fold or by seed have nothing in common, and are no run.
+  if (intervals.length > 1 && intervals.every((it) => isFresh(subject, it))) return;
   for (const [at, interval] of intervals.entries()) {
     const { label } = subject.run.checkpoints[interval.index]!;
     const isTold =

@@ -1,20 +1,26 @@
 // What became of the loss around an interval.
 import { median } from 'd3';
+import { memoised } from '../../model/memo';
 import type { Subject } from '../detector';
 import { lossOf, valuesIn } from './curves';
 
-/** Undefined where no loss is known there. */
-export function lossLevelIn(subject: Subject, index: number): number | undefined {
+/** For each checkpoint, the loss towards the end of its interval, where one is known. */
+const levelsOf = memoised((subject: Subject): (number | undefined)[] => {
   const loss = lossOf(subject);
-  const values = loss ? valuesIn(loss, index).filter(Number.isFinite) : [];
-  return median(values.slice(values.length >> 1));
-}
+  return subject.run.checkpoints.map((_, index) => {
+    const values = loss ? valuesIn(loss, index).filter(Number.isFinite) : [];
+    return median(values.slice(values.length >> 1));
+  });
+});
+
+export const lossLevelIn = (subject: Subject, index: number): number | undefined =>
+  levelsOf(subject)[index];
 
 export type Harm = 'unknown' | 'improved' | 'none' | 'recovered' | 'lasting';
 
 /** How the loss took what happened in the interval that ends at `index`. */
 export function harmAt(subject: Subject, index: number): Harm {
-  const levels = subject.run.checkpoints.map((_, at) => lossLevelIn(subject, at));
+  const levels = levelsOf(subject);
   const earlier = levels.slice(0, index).filter((level) => level !== undefined);
   const later = levels.slice(index).filter((level) => level !== undefined);
   const before = earlier.at(-1);

@@ -62,8 +62,9 @@ function adviceOf({ subject, fallback, ruled }: Judged): Sentence {
   const unsure = isUnsure ? ', though not all of it was read' : '';
   if (placesOf(subject).length === 0)
     return say`${strong(say`Use ${link}`)}${unsure}. These checkpoints have no steps, and stand in the order of their names.`;
-  const isLasting = ruled.some(({ onset }) => onset !== undefined);
-  const advice = isLasting ? say`Go back to ${link}` : say`The last whole checkpoint is ${link}`;
+  const isLasting =
+    lastGood < run.checkpoints.length - 1 || ruled.some(({ onset }) => onset !== undefined);
+  const advice = isLasting ? say`Go back to ${link}` : say`The last sound checkpoint is ${link}`;
   return say`${strong(advice)}${unsure}.${deleted}${isNextToGo ? ' It is the oldest that is left, and the next save may delete it: copy it now.' : ''}`;
 }
 
@@ -119,7 +120,10 @@ function verdictOf(
     some.map(({ words }) => words.lines[0]!);
   const asides = others.filter((it) => it.fact.kind !== 'parting' && isNew(it));
   // The advice follows the trouble that it reaches back past.
-  const earliest = least([main, ...asides], ({ onset }) => onset ?? Infinity)!;
+  const earliest = least(
+    [main, ...asides],
+    ({ onset, spoils }) => onset ?? spoils?.at(-1) ?? Infinity,
+  )!;
   const causes = firstLines(earliest === main ? [] : [earliest]);
   const news = firstLines([
     ...asides.filter((it) => it !== earliest).slice(0, ASIDES - causes.length),
