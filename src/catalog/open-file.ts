@@ -15,6 +15,7 @@ import { impostorOf } from './impostors';
 import { openClaimed, type ClaimHost } from './open-claim';
 import type { OpenedFile, Outcome, Refusal } from './opened';
 import { recognise, recogniseUnread, refusalOf } from './recognise';
+import { withDescriptors } from './quantised/descriptors';
 
 export interface Surroundings extends Pick<OpenContext, 'signal' | 'progress'> {
   /** The files that may be referred to, by path. */
@@ -110,7 +111,7 @@ class Opening {
         path.slice(this.input.path.length),
         [...references].sort().map((wanted) => neighbours.get(wanted)?.id),
       );
-      return [opened({ ...found, contents: finish(contents, key) })];
+      return [opened({ ...found, contents: finish(await withDescriptors(contents, signal), key) })];
     } catch (error) {
       return [opened({ kind: 'refused', refusal: refusalOf(error) })];
     }

@@ -26,6 +26,8 @@ const SUMMING = 1e-5;
 
 /** The most that storing moves a value, as a share of the largest. */
 export function coarsenessOf(dtype: string): number {
+  const [, bits] = /^(?:int|nf|fp)(\d)$/.exec(dtype) ?? [];
+  if (bits) return dtype === 'fp8' ? 2 ** -4 : 2 ** (2 - Number(bits));
   if (!isDType(dtype) || DTYPES[dtype].kind !== 'block') return precisionOf(dtype).relative;
   return 2 ** (2 - (8 * DTYPES[dtype].blockBytes) / DTYPES[dtype].blockValues);
 }

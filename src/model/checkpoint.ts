@@ -120,8 +120,15 @@ export const everyTensorOf = <Item>(checkpoint: {
 }): Item[] => [checkpoint, ...(checkpoint.replicas ?? [])].flatMap(({ tensors }) => tensors);
 
 const byName = memoised(
-  (tensors: readonly Tensor[]) => new Map(tensors.map((tensor) => [tensor.name, tensor])),
+  (tensors: readonly Tensor[]) =>
+    new Map(
+      [...tensors.flatMap(({ quantised }) => quantised?.parts ?? []), ...tensors].map((tensor) => [
+        tensor.name,
+        tensor,
+      ]),
+    ),
 );
 
+/** The stored parts of a quantised weight are found too. */
 export const tensorNamed = ({ tensors }: Checkpoint, name: string): Tensor | undefined =>
   byName(tensors).get(name);

@@ -4,6 +4,8 @@ export interface DTypeInfo {
   readonly blockBytes: number;
   /** How many values share `blockBytes`: 1 for all but the GGUF quantisations. */
   readonly blockValues: number;
+  /** Of those: the most that quantising moves a value, as a share of the largest in its block. */
+  readonly blockError?: number;
 }
 
 const plain = (kind: DTypeInfo['kind'], blockBytes: number): DTypeInfo => ({
@@ -11,10 +13,15 @@ const plain = (kind: DTypeInfo['kind'], blockBytes: number): DTypeInfo => ({
   blockBytes,
   blockValues: 1,
 });
-const block = (blockValues: number, blockBytes: number): DTypeInfo => ({
+const block = (
+  blockValues: number,
+  blockBytes: number,
+  blockError: number,
+): DTypeInfo & { kind: 'block' } => ({
   kind: 'block',
   blockBytes,
   blockValues,
+  blockError,
 });
 
 export const DTYPES = {
@@ -31,6 +38,7 @@ export const DTYPES = {
   f8e5m2: plain('float', 1),
   f8e4m3fnuz: plain('float', 1),
   f8e5m2fnuz: plain('float', 1),
+  f8e8m0: plain('float', 1),
   f16: plain('float', 2),
   bf16: plain('float', 2),
   f32: plain('float', 4),
@@ -40,19 +48,35 @@ export const DTYPES = {
   qint8: plain('affine', 1),
   quint8: plain('affine', 1),
   qint32: plain('affine', 4),
-  q4_0: block(32, 18),
-  q4_1: block(32, 20),
-  q5_0: block(32, 22),
-  q5_1: block(32, 24),
-  q8_0: block(32, 34),
-  q2_k: block(256, 84),
-  q3_k: block(256, 110),
-  q4_k: block(256, 144),
-  q5_k: block(256, 176),
-  q6_k: block(256, 210),
+  q4_0: block(32, 18, 0.14),
+  q4_1: block(32, 20, 0.1),
+  q5_0: block(32, 22, 0.07),
+  q5_1: block(32, 24, 0.05),
+  q8_0: block(32, 34, 0.005),
+  q2_k: block(256, 84, 0.6),
+  q3_k: block(256, 110, 0.35),
+  q4_k: block(256, 144, 0.15),
+  q5_k: block(256, 176, 0.08),
+  q6_k: block(256, 210, 0.04),
+  iq1_s: block(256, 50, 0.9),
+  iq1_m: block(256, 56, 0.9),
+  iq2_xxs: block(256, 66, 0.75),
+  iq2_xs: block(256, 74, 0.75),
+  iq2_s: block(256, 82, 0.75),
+  iq3_xxs: block(256, 98, 0.45),
+  iq3_s: block(256, 110, 0.45),
+  iq4_nl: block(32, 18, 0.25),
+  iq4_xs: block(256, 136, 0.25),
+  tq1_0: block(256, 54, 0.51),
+  tq2_0: block(256, 66, 0.51),
+  mxfp4: block(32, 17, 0.26),
 } as const satisfies Record<string, DTypeInfo>;
 
 export type DType = keyof typeof DTYPES;
+
+export type BlockType = {
+  [Name in DType]: (typeof DTYPES)[Name]['kind'] extends 'block' ? Name : never;
+}[DType];
 
 export function isDType(name: string): name is DType {
   return Object.hasOwn(DTYPES, name);

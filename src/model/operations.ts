@@ -1,3 +1,5 @@
+import type { DType } from './dtypes';
+
 type NoParams = Readonly<Record<string, never>>;
 
 /** The operations that make one tensor from others, with their params. `values/operations` does them. */
@@ -18,6 +20,34 @@ export interface OperationParams {
   readonly sum: { readonly constant: number };
   /** The first values of its input in row-major order, under another shape. */
   readonly reshape: NoParams;
+  /**
+   * `(value − zero point) × scale × factor + offset`. The inputs are the values, a scale for each
+   * `block` of their last two axes, perhaps a zero point for each, and perhaps a list of groups.
+   */
+  readonly scale: {
+    readonly block: readonly [rows: number, columns: number];
+    readonly hasZeroPoints: boolean;
+    /** Along this axis, the last input says which scale each index takes. */
+    readonly groupAxis?: -2 | -1;
+    readonly factor?: number;
+    readonly offset?: number;
+    /** Quantising moved a value by at most `step` scales, plus a `relative` share of itself. */
+    readonly rounding?: { readonly step: number; readonly relative: number };
+    /** In place of the values, that many scales. */
+    readonly givesSteps?: boolean;
+  };
+  /**
+   * Codes of a few bits, which fill its input's words along an axis from the lowest bit up. Along the
+   * last axis, a code may stand for a level: its place in a second input, or its value in a type.
+   */
+  readonly unpack: {
+    readonly bits: number;
+    readonly axis: -2 | -1;
+    /** `even-first` is 0, 2, 4, 6, 1, 3, 5, 7 in each word. */
+    readonly order?: 'high-first' | 'even-first';
+    readonly levels?: DType | 'fp4';
+    readonly offset?: number;
+  };
   /** Axis `i` is axis `axes[i]` of its input. */
   readonly transpose: { readonly axes: readonly number[] };
 }

@@ -90,7 +90,7 @@ export interface Tensor {
   /** Unique among all that is open, and the same whenever the same unchanged file is opened. */
   readonly id: string;
   readonly name: string;
-  /** A `DType`, or the file's own word for a type that cannot be read. */
+  /** A `DType`, the kind of a dequantised weight's codes, or the file's own word for an unknown type. */
   readonly dtype: string;
   readonly shape: Shape;
   readonly values: Values;
@@ -103,6 +103,10 @@ export interface Tensor {
   readonly shapeless?: boolean;
   /** Only on a difference, which is computed in f64: the dtype whose digits its values deserve. */
   readonly differenceIn?: string;
+  /** A weight that several stored tensors make together. They are not listed beside it. */
+  readonly quantised?: { readonly scheme: string; readonly parts: readonly Tensor[] };
+  /** Its values as JSON, where it is one of the tiny tensors that describe such a weight. */
+  readonly descriptor?: string;
   readonly portrait?: Portrait;
 }
 
@@ -114,7 +118,12 @@ export const countOf = (shape: Shape): number =>
 export const sameShape = (a: Shape, b: Shape): boolean =>
   a.length === b.length && a.every((size, axis) => size === b[axis]);
 
-export function byteSizeOf({ dtype, shape }: Pick<Tensor, 'dtype' | 'shape'>): number {
+export function byteSizeOf({
+  dtype,
+  shape,
+  quantised,
+}: Pick<Tensor, 'dtype' | 'shape' | 'quantised'>): number {
+  if (quantised) return quantised.parts.reduce((bytes, part) => bytes + byteSizeOf(part), 0);
   return isDType(dtype) ? bytesFor(dtype, countOf(shape)) : 0;
 }
 

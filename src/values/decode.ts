@@ -63,10 +63,11 @@ function magnitudes(parts: Floats, out: Float64Array): void {
 
 /** Turns stored bytes into numbers. Each result is valid until the next, and while its bytes are. */
 export class Decoder {
-  private buffer = new ArrayBuffer(0);
+  /** Results lie in `memory` for as long as they fit. */
+  constructor(private memory: Uint8Array<ArrayBuffer> = new Uint8Array()) {}
 
-  /** `bytes` are aligned whole units: little-endian, but for GGUF blocks if `bigEndian` says so. */
-  decode(dtype: DType, bytes: Uint8Array, bigEndian = false): Decoded {
+  /** `bytes` are aligned, whole, little-endian units. */
+  decode(dtype: DType, bytes: Uint8Array): Decoded {
     const { blockBytes, blockValues } = DTYPES[dtype];
     const count = (bytes.length / blockBytes) * blockValues;
     switch (dtype) {
@@ -91,7 +92,7 @@ export class Decoder {
         return { values };
       }
       default:
-        return { values: this.decodeNarrow(dtype, bytes, count, bigEndian) };
+        return { values: this.decodeNarrow(dtype, bytes, count) };
     }
   }
 
@@ -102,7 +103,6 @@ export class Decoder {
     >,
     bytes: Uint8Array,
     count: number,
-    bigEndian: boolean,
   ): Float32Array {
     const out = this.room(Float32Array, count);
     switch (dtype) {
@@ -113,6 +113,7 @@ export class Decoder {
       case 'f8e5m2':
       case 'f8e4m3fnuz':
       case 'f8e5m2fnuz':
+      case 'f8e8m0':
         lookUp(FLOAT_TABLES[dtype](), bytes, out);
         break;
       case 'f16':
@@ -128,14 +129,14 @@ export class Decoder {
         out.set(viewOf<ArrayLike<number>>(INTEGERS[dtype], bytes));
         break;
       default:
-        decodeBlocks(dtype, bytes, out, bigEndian);
+        decodeBlocks(dtype, bytes, out);
     }
     return out;
   }
 
   private room<View>(Type: ArrayType<View>, count: number): View {
     const bytes = count * Type.BYTES_PER_ELEMENT;
-    if (this.buffer.byteLength < bytes) this.buffer = new ArrayBuffer(bytes);
-    return new Type(this.buffer, 0, count);
+    if (this.memory.length < bytes) this.memory = new Uint8Array(bytes);
+    return new Type(this.memory.buffer, this.memory.byteOffset, count);
   }
 }

@@ -4,6 +4,7 @@ import { countOf, type Box, type DenseValues, type Quantiser } from '../model/te
 import { BLOCK_VALUES, cropBlocks, type Block } from './blocks';
 import { Decoder, type Floats } from './decode';
 import { gather } from './gather';
+import { loadTablesOf } from './gguf-blocks';
 import { BlockCutter, swapped } from './units';
 
 export interface StoredBlock {
@@ -84,8 +85,9 @@ async function* decodeDense(
   signal?: AbortSignal,
 ): AsyncGenerator<Block> {
   const decoder = new Decoder();
+  await loadTablesOf(values.dtype);
   for await (const { start, bytes } of readDenseStored(values, box, signal)) {
-    const decoded = decoder.decode(values.dtype, bytes, values.bigEndian);
+    const decoded = decoder.decode(values.dtype, bytes);
     yield values.quantiser
       ? { start, values: dequantise(decoded.values, start, values.quantiser, box) }
       : { start, ...decoded };

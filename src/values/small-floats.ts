@@ -35,11 +35,15 @@ function tableOf(
     ));
 }
 
+/** A bare exponent, as the scales of the microscaling types are. */
+const EXPONENTS = new Float32Array(256).map((_, bits) => (bits < 255 ? 2 ** (bits - 127) : NaN));
+
 /** The value of each bit pattern. */
 export const FLOAT_TABLES = {
   f8e4m3: tableOf(4, 3, 'fn'),
   f8e5m2: tableOf(5, 2, 'ieee'),
   f8e4m3fnuz: tableOf(4, 3, 'fnuz'),
   f8e5m2fnuz: tableOf(5, 2, 'fnuz'),
+  f8e8m0: (): Float32Array => EXPONENTS,
   f16: tableOf(5, 10, 'ieee'),
 };

@@ -61,6 +61,7 @@ const GETTERS: Record<string, (view: DataView, at: number, little: boolean) => n
   f8e5m2: (view, at) => half(view.getUint8(at) << 8),
   f8e4m3fnuz: (view, at) => fnuz(view.getUint8(at), 3, 8),
   f8e5m2fnuz: (view, at) => fnuz(view.getUint8(at), 2, 16),
+  f8e8m0: (view, at) => (view.getUint8(at) < 255 ? 2 ** (view.getUint8(at) - 127) : NaN),
   f16: (view, at, little) => half(view.getUint16(at, little)),
   bf16: (view, at, little) => {
     word.setUint32(0, view.getUint16(at, little) << 16);

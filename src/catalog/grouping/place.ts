@@ -6,6 +6,7 @@ import type { Detail } from '../../model/detail';
 import type { Exact } from '../../model/measurements';
 import { contentsOf, settingsIn, type OpenedFile } from '../opened';
 import { slotLabeller } from '../slots';
+import { dequantised } from '../quantised/dequantise';
 import { isSpareIndex, promisesWeights } from './leftovers';
 import { epochNamed, isWeightsName, namesEpoch, stepNamed } from './names';
 import { homeOf, ownNameOf, type Placed, type Unit } from './unit';
@@ -70,6 +71,7 @@ function place(
     if (settings !== undefined) details.set(nameOf(file.path), settings);
   }
   const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
+  const tensors = draft.graph ? draft.tensors : dequantised(draft.tensors, details);
   const checkpoint = {
     ...draft,
     files: files.map(({ path }) => path),
@@ -79,8 +81,8 @@ function place(
     loss: draft.loss ?? state?.loss ?? null,
     details,
     tensors: draft.problems?.some(({ kind }) => kind === 'missing-shard')
-      ? draft.tensors
-      : label(draft.tensors, details, isInModelOrder),
+      ? tensors
+      : label(tensors, details, isInModelOrder),
     problems: problemsOf(unit, owns && unit.isFolder ? sidecars : []),
   };
   return { ...unit, files, checkpoint };

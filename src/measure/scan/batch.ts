@@ -7,6 +7,7 @@ import type { Moments } from './moments';
 import type { Movement } from './movement';
 import type { Peaks } from './outliers';
 import type { Region } from './region';
+import type { Rounded } from './rounding';
 import type { RowSums } from './rows';
 import type { PartZeros } from './zero-runs';
 
@@ -23,8 +24,8 @@ export type PartInput = (Contiguous | { readonly tensor: Readable }) & {
   readonly measured: boolean;
   /** True where the tensor's head is this input's first values; else a tensor to read it from. */
   readonly head: boolean | Readable;
-  /** The dtypes of the input before and of this one, where they differ. */
-  readonly rounding?: readonly [before: string, after: string];
+  /** How the input before and this one were rounded, where their types differ. */
+  readonly rounding?: readonly Rounded[];
 };
 
 /** The same positions of tensors that follow one another in a run. */

@@ -5,6 +5,8 @@ import { deltaOf, statisticsOf } from '../../model/measurements';
 import { countOf, type Box } from '../../model/tensor';
 import { wholeOf, windowsOf } from '../../values/boxes';
 import { storedTypeOf, type Readable } from '../../values/read';
+import { roundingBoundOf } from '../../values/rounding-bound';
+import type { Rounded } from './rounding';
 import type { PartInput, Part } from './batch';
 import { type ScanTask } from './tasks';
 import { contiguousOf } from './contiguous';
@@ -89,6 +91,14 @@ function heldWidthOf(source: Readable): number {
   return dtype ? bytesFor(dtype, 1) : 4;
 }
 
+function roundingAt({ chains: [chain], sources }: ScanTask, at: number): Rounded[] | undefined {
+  if (at === 0 || chain[at - 1]!.dtype === chain[at]!.dtype) return undefined;
+  return [at - 1, at].map((side) => ({
+    dtype: chain[side]!.dtype,
+    bound: roundingBoundOf(sources[side]!),
+  }));
+}
+
 /** A view may have measured a task since it was planned. */
 const isKnown = ({ chains }: ScanTask, known: WritableMeasurements): boolean =>
   chains.every((chain) =>
@@ -106,6 +116,7 @@ function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<Schedu
     (_, at) => task.measured && chains.some((chain) => !statisticsOf(known, chain[at]!)),
   );
   const places = sources.map((source) => (isTiled ? null : contiguousOf(source)));
+  const roundings = sources.map((_, at) => roundingAt(task, at));
   const results = new TaskResults(task, known);
   const heldWidth = sources.reduce((most, source) => Math.max(most, heldWidthOf(source)), 2);
   let order = 0;
@@ -115,9 +126,7 @@ function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<Schedu
     const inputs = sources.map((source, at): PartInput => {
       const [tensor, measured, place] = [chains[0][at]!, wanted[at]!, places[at]];
       const head = measured && order === 0 && (source === tensor && !isTiled ? true : tensor);
-      const dtypeBefore = chains[0][at - 1]?.dtype ?? tensor.dtype;
-      const rounding =
-        dtypeBefore === tensor.dtype ? undefined : ([dtypeBefore, tensor.dtype] as const);
+      const rounding = roundings[at];
       if (!place) return { tensor: { shape, values: source.values }, measured, head, rounding };
       const { origin, dtype } = place;
       const offset = place.offset + bytesFor(dtype, position);

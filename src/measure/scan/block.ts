@@ -1,5 +1,7 @@
+import { reserve } from '../../bytes/wasm';
 import { DTYPES, type DType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
+import { BLOCK_VALUES } from '../../values/blocks';
 import { bytesOf, Decoder, viewOf, type Decoded, type Floats } from '../../values/decode';
 import { exactAt } from '../../values/read';
 import { FLOAT_TABLES } from '../../values/small-floats';
@@ -12,7 +14,7 @@ const isKernelType = (dtype: DType): dtype is KernelType =>
 
 const word = new Uint32Array(1);
 const float = new Float32Array(word.buffer);
-const unpacker = new Decoder();
+let unpacker: Decoder | undefined;
 
 /** At most `BLOCK_VALUES` values, as aligned little-endian bytes. Never GGUF blocks. */
 export class ScanBlock {
@@ -31,9 +33,9 @@ export class ScanBlock {
 
   /** Valid until the next. */
   static ofStored(dtype: DType, bytes: Uint8Array, decoder: Decoder): ScanBlock {
-    return DTYPES[dtype].kind === 'block'
-      ? ScanBlock.ofFloats(unpacker.decode(dtype, bytes).values, decoder)
-      : new ScanBlock(dtype, bytes, decoder);
+    if (DTYPES[dtype].kind !== 'block') return new ScanBlock(dtype, bytes, decoder);
+    unpacker ??= new Decoder(reserve(BLOCK_VALUES * 4));
+    return ScanBlock.ofFloats(unpacker.decode(dtype, bytes).values, decoder);
   }
 
   static ofFloats(values: Floats, decoder: Decoder): ScanBlock {

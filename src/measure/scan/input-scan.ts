@@ -53,6 +53,8 @@ const isComplex = ({ dtype }: ScanBlock): boolean => DTYPES[dtype].kind === 'com
 export class InputScan {
   readonly input: PartInput;
   head?: Exact[];
+  /** Where a side is quantised: how far that may have moved each of the part's values. */
+  steps?: Float32Array;
   private readonly moments = noMoments();
   private readonly zeros = noZeros();
   private readonly peaks = noPeaks();
@@ -159,7 +161,12 @@ export class InputScan {
     const [a, b] = [before, after].map((side) =>
       areComplex ? partsOf(side) : side.decoded.values,
     );
-    total.isRounding = isWithinRounding(a!, b!, this.input.rounding!);
+    total.isRounding = isWithinRounding(
+      a!,
+      b!,
+      this.input.rounding!,
+      this.steps?.subarray(position),
+    );
   }
 
   private hold({ dtype, bytes, length }: ScanBlock, squares: number): void {

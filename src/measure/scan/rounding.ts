@@ -1,6 +1,13 @@
 // Whether a change of type explains every single difference between two tensors.
-import { precisionOf } from '../../model/dtypes';
+import { DTYPES, isDType, precisionOf } from '../../model/dtypes';
 import type { Floats } from '../../values/decode';
+import type { RoundingBound } from '../../values/rounding-bound';
+
+/** One side of a comparison. `bound` is that of a dequantised weight. */
+export interface Rounded {
+  readonly dtype: string;
+  readonly bound?: RoundingBound;
+}
 
 /** The largest power of two that is not above a magnitude, by Rump's three operations. */
 function powerBelow(magnitude: number): number {
@@ -8,16 +15,40 @@ function powerBelow(magnitude: number): number {
   return large < Infinity ? large - large * (1 - 2 ** -53) : magnitude;
 }
 
-/** Both sides may have been rounded, from one original. */
-export function isWithinRounding(a: Floats, b: Floats, dtypes: readonly [string, string]): boolean {
-  const [first, second] = [precisionOf(dtypes[0]), precisionOf(dtypes[1])];
-  const relative = first.relative + second.relative;
-  const absolute = first.absolute + second.absolute;
-  for (let at = 0; at < a.length; at++) {
-    const [x, y] = [a[at]!, b[at]!];
-    const step = Math.abs(y - x);
-    const bound = powerBelow(Math.max(Math.abs(x), Math.abs(y))) * relative + absolute;
-    if (!(step <= bound && step < Infinity) && !Object.is(x, y)) return false;
+function largestOf(a: Floats, b: Floats, from: number, to: number): number {
+  let largest = 0;
+  for (let at = from; at < to; at++)
+    largest = Math.max(largest, Math.abs(a[at]!), Math.abs(b[at]!));
+  return largest;
+}
+
+/** Both sides may have been rounded, from one original. `steps` are those of their bounds, summed. */
+export function isWithinRounding(
+  a: Floats,
+  b: Floats,
+  sides: readonly Rounded[],
+  steps?: Floats,
+): boolean {
+  let [ofPower, ofValue, ofBlock, absolute, blockValues] = [0, 0, 0, 0, 1];
+  for (const { dtype, bound } of sides) {
+    ofValue += bound?.relative ?? 0;
+    if (bound || !isDType(dtype)) continue;
+    const precision = precisionOf(dtype);
+    ofPower += precision.relative;
+    absolute += precision.absolute;
+    ofBlock += DTYPES[dtype].blockError ?? 0;
+    blockValues = Math.max(blockValues, DTYPES[dtype].blockValues);
+  }
+  const length = ofBlock > 0 ? blockValues : a.length;
+  for (let from = 0; from < a.length; from += length) {
+    const to = Math.min(from + length, a.length);
+    const least = absolute + (ofBlock && ofBlock * largestOf(a, b, from, to));
+    for (let at = from; at < to; at++) {
+      const [x, y] = [a[at]!, b[at]!];
+      const [step, size] = [Math.abs(y - x), Math.max(Math.abs(x), Math.abs(y))];
+      const bound = powerBelow(size) * ofPower + size * ofValue + least + (steps ? steps[at]! : 0);
+      if (!(step <= bound && step < Infinity) && !Object.is(x, y)) return false;
+    }
   }
   return true;
 }

@@ -1,7 +1,6 @@
 // From chains to tasks: the parts of them that need reading, laid out to be read well.
-import { DTYPES, isDType } from '../../model/dtypes';
 import { deltaOf, statisticsOf, type Chain, type Measurements } from '../../model/measurements';
-import { countOf, hasValues, sameShape, type Tensor } from '../../model/tensor';
+import { byteSizeOf, countOf, hasValues, sameShape, type Tensor } from '../../model/tensor';
 import { repeats, storageOrder, storedCount, withAxes } from '../../values/layout';
 import type { Readable } from '../../values/pieces';
 import type { Contiguous } from './batch';
@@ -30,8 +29,8 @@ export interface ScanTask {
   readonly place: Contiguous | null;
 }
 
-const bytesPerValue = ({ dtype }: Tensor): number =>
-  isDType(dtype) ? DTYPES[dtype].blockBytes / DTYPES[dtype].blockValues : 0;
+/** What is computed from tensors of no stated size counts for a byte. */
+const bytesPerValue = (tensor: Tensor): number => byteSizeOf(tensor) / countOf(tensor.shape) || 1;
 
 const hasStrides = ({ values }: Tensor): boolean =>
   values.kind !== 'dense' || values.pieces.some((piece) => piece.strides);

@@ -7,12 +7,14 @@ import type { Exact } from '../../model/measurements';
 import type { Origin } from '../../model/origin';
 import { countOf } from '../../model/tensor';
 import { BLOCK_VALUES } from '../../values/blocks';
+import { loadTablesOf } from '../../values/gguf-blocks';
 import { readRanges } from '../../values/ranges';
 import { exactAt, readBlocks, readRange, readStored, storedTypeOf } from '../../values/read';
 import type { Readable } from '../../values/read';
 import { BlockCutter } from '../../values/units';
 import type { Contiguous, Part, Reading } from './batch';
 import { HEAD_VALUES, InputScan, PartScan } from './input-scan';
+import type { Rounded } from './rounding';
 import { HELD_BYTES, heldMemory } from './simd';
 
 export interface WalkContext {
@@ -38,6 +40,22 @@ async function readHead(tensor: Readable, signal: AbortSignal): Promise<Exact[]>
     head.push(...Array.from(block.values, (_, at) => exactAt(block, at)));
   }
   return head;
+}
+
+/** How far quantising may have moved each value of a part. Only the scales are read for it. */
+async function readSteps(
+  sides: readonly Rounded[],
+  { box, count }: Part,
+  signal: AbortSignal,
+): Promise<Float32Array | undefined> {
+  let steps: Float32Array | undefined;
+  for (const { step } of sides.flatMap(({ bound }) => bound ?? [])) {
+    steps ??= new Float32Array(count);
+    for await (const { start, values } of readBlocks(step, { box, signal })) {
+      for (let at = 0; at < values.length; at++) steps[start + at]! += Math.abs(values[at]!);
+    }
+  }
+  return steps;
 }
 
 async function scanBox(scan: InputScan, tensor: Readable, context: WalkContext): Promise<void> {
@@ -84,10 +102,13 @@ async function scanInputs(scans: readonly InputScan[], context: WalkContext): Pr
     const { count } = scan.partScan.part;
     try {
       if (typeof input.head === 'object') scan.head = await readHead(input.head, context.signal);
+      if (input.rounding)
+        scan.steps = await readSteps(input.rounding, scan.partScan.part, context.signal);
       if ('tensor' in input) await scanBox(scan, input.tensor, context);
       else if (count > 0) {
         const { origin, offset, dtype } = input;
         const length = bytesFor(dtype, count);
+        if (DTYPES[dtype].kind === 'block') await loadTablesOf(dtype);
         checkRange(origin.size, offset, length);
         if (!origins.has(origin.id)) origins.set(origin.id, []);
         origins.get(origin.id)!.push({ origin, offset, dtype, length, scan });

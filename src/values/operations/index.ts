@@ -5,6 +5,7 @@ import { crop } from './crop';
 import { difference } from './difference';
 import { matchRows } from './match-rows';
 import type { Operation } from './operation';
+import { scale, unpack } from './quantised';
 import { reshape } from './reshape';
 import { regroup } from './rows';
 import { transpose } from './transpose';
@@ -17,8 +18,10 @@ const OPERATIONS: { readonly [Name in OperationName]: Operation<Name> } = {
   regroup,
   rescaleRows,
   reshape,
+  scale,
   sum,
   transpose,
+  unpack,
 };
 
 export const operationOf = ({ op }: DerivedValues): Operation<OperationName> =>
