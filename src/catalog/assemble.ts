@@ -105,7 +105,7 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
     runs.length + recordedDeltas.length + spoiled.length > 0,
   );
   return {
-    runs: withTokenizers(runs, byPath),
+    runs: [...withTokenizers(runs, byPath), ...recorded],
     recordedDeltas,
     errors: [...errors, ...spoiled],
     skipped,

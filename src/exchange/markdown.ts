@@ -1,4 +1,5 @@
 // Findings for an issue, a chat or a CI job's summary.
+import { hostsOf } from '../compare/recorded-steps';
 import { checkpointsOf, type Catalog } from '../model/checkpoint';
 import type { Diagnosis, FindingGroup, Sentence, Verdict } from '../model/finding';
 import { formatBytes, formatCount, plural } from '../model/wording';
@@ -28,11 +29,14 @@ const escaped = (text: string): string =>
 export function extentOf(catalog: Catalog): string {
   const checkpoints = checkpointsOf(catalog);
   const bytes = checkpoints.reduce((total, checkpoint) => total + checkpoint.bytes, 0);
-  const { runs, recordedDeltas } = catalog;
-  const inRuns = runs.length > 1 ? ` in ${plural(runs.length, 'run')}` : '';
+  const { recordedDeltas } = catalog;
+  const { size: runs } = hostsOf(catalog);
+  const inRuns = runs > 1 ? ` in ${plural(runs, 'run')}` : '';
+  const caught = checkpoints.filter(({ incident }) => incident).length;
+  const steps = caught > 0 ? ` and ${plural(caught, 'recorded step')}` : '';
   const recorded =
     recordedDeltas.length > 0 ? `, ${plural(recordedDeltas.length, 'recorded delta')}` : '';
-  return `${plural(checkpoints.length, 'checkpoint')}${inRuns}, ${formatBytes(bytes)}${recorded}`;
+  return `${plural(checkpoints.length - caught, 'checkpoint')}${steps}${inRuns}, ${formatBytes(bytes)}${recorded}`;
 }
 
 /** The lines under a group's title: none where they would only repeat it. */
