@@ -20,10 +20,15 @@ FAMILIES: dict[str, dict[str, Any]] = {
     "mixtral": {**GROUPED, "num_local_experts": 2},
     "gemma2": GROUPED,
     "gpt2": {"n_positions": 8, "n_ctx": 8},
-    "gpt_neox": {"intermediate_size": 32, },
+    "gpt_neox": {
+        "intermediate_size": 32,
+    },
 }
 ADAPTERS: dict[str, tuple[str, Any]] = {
-    "dora": ("llama", peft.LoraConfig(r=2, use_dora=True, target_modules=["embed_tokens", "k_proj"])),
+    "dora": (
+        "llama",
+        peft.LoraConfig(r=2, use_dora=True, target_modules=["embed_tokens", "k_proj"]),
+    ),
     "dora-gpt2": ("gpt2", peft.LoraConfig(r=5, use_dora=True, target_modules=["c_proj", "c_attn"])),
     "saved-modules": (
         "llama",

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { anySeed, randomTensor, seeded } from '../../../test/support/random-tensors';
 import { storedTensor, tensorOf } from '../../../test/support/tensors';
 import { blobOrigin } from '../../bytes/blob';
-import { differenceOf, reshapedOf, transposedOf } from '../../model/derived';
+import { derive, differenceOf, reshapedOf, transposedOf } from '../../model/derived';
 import { countOf, rowMajorStrides, unravel } from '../../model/tensor';
 import { gatherBlocks } from '../blocks';
 import { dot, wholeOf } from '../boxes';
@@ -91,3 +91,48 @@ test('complex values differ by the distance between them', async () => {
     4, 2,
   ]);
 });
+
+test('any box of a product, a rescaling or a reordering holds what its definition says', () =>
+  fc.assert(
+    fc.asyncProperty(anySeed, async (seed) => {
+      const random = seeded(seed);
+      const groups = [1, 2, 3, 4].map(() => 1 + random(3));
+      const [rows, columns, rank] = [countOf(groups), 1 + random(40), 1 + random(9)];
+      const made = (shape, valueAt) =>
+        storedTensor('f32', shape, Float32Array.from(indicesOf(wholeOf(shape)), valueAt));
+      const cell = ([row, column]) => 1 + ((row * 7 + column * 3) % 11) + 16 * row;
+      const matrix = made([rows, columns], cell);
+      const total = (count, term) =>
+        Array.from({ length: count }, (_, at) => term(at)).reduce((a, b) => a + b);
+      const [outer, first, second, inner] = groups;
+      function regrouped([row, column]) {
+        const [a, c, b, d] = unravel(row, [outer, second, first, inner]);
+        return cell([dot([a, b, c, d], rowMajorStrides(groups)), column]);
+      }
+      const cases = [
+        [
+          derive(
+            'product',
+            [made([rows, rank], cell), made([rank, columns], cell)],
+            { scale: 0.5 },
+            matrix.shape,
+          ),
+          ([row, column]) => total(rank, (k) => cell([row, k]) * cell([k, column])) / 2,
+        ],
+        [
+          derive('rescaleRows', [matrix, made([rows], ([row]) => row)], {}, matrix.shape),
+          ([row, column]) =>
+            (row * cell([row, column])) / Math.sqrt(total(columns, (k) => cell([row, k]) ** 2)),
+        ],
+        [derive('regroup', [matrix], { groups }, matrix.shape), regrouped],
+        [derive('matchRows', [made([rows, columns], regrouped), matrix], {}, matrix.shape), cell],
+      ];
+      for (const [tensor, valueAt] of cases) {
+        const box = someBox(tensor.shape, random);
+        expect(await read(tensor, box), tensor.values.op).toEqual(
+          indicesOf(box).map((index) => expect.closeTo(valueAt(index), 3)),
+        );
+      }
+    }),
+    { numRuns: 40 },
+  ));
