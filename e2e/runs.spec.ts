@@ -25,9 +25,7 @@ async function dragAcross(page: Page, element, from: number, to: number) {
 
 test('a spoiled run names its last good checkpoints with no click', async ({ page }) => {
   await openCase(page, 'run-spike-then-nan');
-  await expect(verdict(page)).toContainText(
-    'The last finite checkpoint is step 261, and the last before the jump is step 116.',
-  );
+  await expect(verdict(page)).toContainText('Go back to step 116 (epoch_4).');
   await expect(cell(page)).toContainText('step 116 → 145');
   await expect(inspector(page).getByRole('img', { name: /^Heatmap/ })).toBeVisible();
   await expect(
@@ -38,13 +36,13 @@ test('a spoiled run names its last good checkpoints with no click', async ({ pag
     const axe = new AxeBuilder({ page }).include('main, aside, [aria-label=Timeline]');
     expect((await axe.analyze()).violations).toEqual([]);
   }
-  await verdict(page).getByRole('button', { name: 'step 290' }).click();
+  await verdict(page).getByRole('button', { name: 'step 290' }).first().click();
   await expect(cell(page)).toContainText('step 261 → 290, NaN');
 });
 
 test('a sound run gets a healthy verdict and no findings', async ({ page }) => {
   await openCase(page, 'run-healthy');
-  await expect(verdict(page)).toContainText('This run looks healthy.');
+  await expect(verdict(page)).toContainText('This run looks healthy');
   expect((await exportReport(page)).findings).toEqual([]);
 });
 

@@ -3,6 +3,7 @@ import { drifted, runOf, safetensorsOf } from '../../test/support/runs';
 import { inputFile, reportOf, scanCase, scanInputs } from '../../test/support/session';
 import { changeOf } from '../compare/change';
 import { totalsText } from '../compare/summary';
+import { NO_MEASUREMENTS } from '../model/measurements';
 import { diagnose } from './diagnose';
 import { plainText } from '../model/finding';
 import { reportJson } from '../exchange/report';
@@ -142,7 +143,7 @@ describe('health is not claimed', () => {
       .filter(keeps)
       .flatMap(({ tensors }) => tensors.map(({ id }) => id));
     const statistics = new Map(ids.map((id) => [id, snapshot.measurements.statistics.get(id)]));
-    const measurements = { statistics, deltas: new Map(), failures };
+    const measurements = { ...NO_MEASUREMENTS, statistics, failures };
     return { diagnosis: diagnose({ ...snapshot, measurements, complete }) };
   }
 

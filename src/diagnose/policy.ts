@@ -161,8 +161,10 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   },
   jump,
   spike: jump,
-  frozen: ({ cause }, all) =>
-    cause === 'unexplained' && ofKind(all, 'lost-updates').length === 0 ? warningFrom() : QUIET,
+  frozen({ cause }, all) {
+    if (cause === 'constant' || ofKind(all, 'lost-updates').length > 0) return QUIET;
+    return cause === 'on-purpose' ? NOTE : warningFrom();
+  },
   'untrained-adapter': ({ trainsLater }) => (trainsLater ? QUIET : warningFrom()),
   'delta-mismatch': () => warningFrom(),
   unreadable: ({ cause, index }) =>

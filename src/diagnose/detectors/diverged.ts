@@ -53,14 +53,14 @@ function finitePart({ steps, values }: Loss): { steps: number[]; values: number[
   return { steps: kept.map((at) => steps[at]!), values: kept.map((at) => values[at]!) };
 }
 
-function isBorneOut(subject: Subject, index: number): boolean {
+function isBorneOut(subject: Subject, index: number, leastMove: number): boolean {
   const intervals = intervalsOf(subject);
   return intervals.some((interval, at) => {
     if (interval.index < index - 1 || interval.index > index + 1) return false;
     const next = intervals[at + 1];
     const pace =
       suddennessOf(subject, interval) ?? (next && paceAgainst(interval, next) / QUICKENING);
-    return interval.move >= 1 / 2 || (pace ?? 0) >= QUICKENING;
+    return interval.move >= 1 / 2 || ((pace ?? 0) >= QUICKENING && interval.move >= leastMove);
   });
 }
 
@@ -75,16 +75,18 @@ function isConvincing(
   index: number,
   endsInNan: boolean,
 ): boolean {
-  const { start, base, peak, end, ceiling, pointsBefore, pointsAfter } = found;
+  const { start, base, peak, end, ceiling, recent, pointsBefore, pointsAfter } = found;
   const times = (factor: number): boolean =>
     end - ceiling > (factor - 1) * Math.abs(ceiling) && end - ceiling > 1;
   if (!loss.mustFall) return times(20);
   if (times(5)) return true;
   if (isDense(loss.values) && pointsBefore >= 8) return true;
-  if (peak - base < Math.abs(base) / 2) return false;
+  if (peak - recent < Math.abs(recent) / 2) return false;
   const hasLearned = pointsBefore >= 3 && start - base > Math.abs(start) / 2;
   const isLasting = pointsAfter >= 2 && (hasLearned ? end - base > (start - base) / 2 : times(1.5));
-  return isLasting || endsInNan || isBorneOut(subject, index);
+  // A schedule that restarts quickens the pace too, so a rise that noise could make needs a large move.
+  const isSteep = peak - recent > 4 * Math.abs(recent);
+  return isLasting || endsInNan || isBorneOut(subject, index, isSteep ? 0 : 1 / 4);
 }
 
 /** Whether a checkpoint between two points of the log was saved before the trouble. */

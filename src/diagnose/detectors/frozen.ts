@@ -19,7 +19,7 @@ export interface Frozen {
   /** It shows in no one checkpoint. */
   readonly index?: undefined;
   readonly tensors: readonly Tensor[];
-  /** Weights that should train, weights that were held still on purpose, or what never trains. */
+  /** Weights that should train, weights that were held still on purpose, or what never trains, as the base of an adapter. */
   readonly cause: 'unexplained' | 'on-purpose' | 'constant';
   /** The optimizer was given parameters for which it holds no state, so no gradient reached them. */
   readonly hasIdleSlots: boolean;
@@ -38,23 +38,17 @@ function idleSlotsOf(subject: Subject): number | undefined {
   return listed > 0 && filled.size > 0 ? listed - filled.size : undefined;
 }
 
-/** A base beside its adapter, or most of a model beneath the layers that train, or beside a student. */
+const isAdapting = ({ tensor, moves }: Member): boolean =>
+  moves > 0 && (classOf(tensor).kind === 'adapter' || /adapter/i.test(tensor.name));
+
+/** Most of a model beneath the layers that train, or a teacher that the optimizer was not given. */
 function isOnPurpose(subject: Subject, frozen: readonly Member[]): boolean {
   const weights = weightsOf(subject);
-  if (
-    weights.some(
-      ({ tensor, moves }) =>
-        moves > 0 && (classOf(tensor).kind === 'adapter' || /adapter/i.test(tensor.name)),
-    )
-  )
-    return true;
   const matrices = weights.filter(isMatrix);
   const still = new Set(frozen.filter(isMatrix));
   if (still.size < matrices.length / 2) return false;
-  const idle = idleSlotsOf(subject);
-  return idle === undefined
-    ? !still.has(matrices.at(-1)!)
-    : idle <= 0 && !(still.size === 1 && still.has(matrices.at(-1)!));
+  if (!still.has(matrices.at(-1)!)) return true;
+  return still.size > 1 && (idleSlotsOf(subject) ?? 1) <= 0;
 }
 
 export const frozen: Detector<Frozen> = function* (subject) {
@@ -83,11 +77,12 @@ export const frozen: Detector<Frozen> = function* (subject) {
   const suspects = still.filter(isSuspect);
   // A few vectors do not speak against a model: in bf16 a norm's weights may train and stay at 1.
   const isSlight = !suspects.some(isMatrix) && weights.some(isMatrix);
-  const cause = isSlight
-    ? 'constant'
-    : isOnPurpose(subject, suspects)
-      ? 'on-purpose'
-      : 'unexplained';
+  const cause =
+    isSlight || weights.some(isAdapting)
+      ? 'constant'
+      : isOnPurpose(subject, suspects)
+        ? 'on-purpose'
+        : 'unexplained';
   for (const [own, found] of group(still, (member) => (isSuspect(member) ? cause : 'constant')))
     yield {
       kind: 'frozen',

@@ -21,8 +21,9 @@ export interface Excursion {
   readonly base: number;
   readonly peak: number;
   readonly end: number;
-  /** The highest of all the values before it. */
+  /** The highest of all the values before it, and of the last three. */
   readonly ceiling: number;
+  readonly recent: number;
   readonly pointsBefore: number;
   readonly pointsAfter: number;
 }
@@ -67,9 +68,9 @@ export function excursionOf(values: ArrayLike<number>): Excursion | undefined {
   const best = minIndex(levels);
   const [start, base, end] = [levels[0]!, levels[best]!, levels.at(-1)!];
   const progress = start - base;
-  const recent = Math.max(Math.min(NOISE_POINTS, Math.ceil((best + 1) / 2)), 12);
+  const span = Math.max(Math.min(NOISE_POINTS, Math.ceil((best + 1) / 2)), 12);
   const noise = isDense(points)
-    ? deviationOf(points.slice(Math.max(best + 1 - recent, 0), best + 1))
+    ? deviationOf(points.slice(Math.max(best + 1 - span, 0), best + 1))
     : 0;
   const far = Math.max(progress / 2, Math.abs(base) / 5, DEVIATIONS * noise);
   const peak = max(levels.slice(best))!;
@@ -95,6 +96,7 @@ export function excursionOf(values: ArrayLike<number>): Excursion | undefined {
     peak: max(levels.slice(last))!,
     end,
     ceiling: max(all.subarray(0, pointAt(last) + 1))!,
+    recent: max(points.slice(Math.max(last - 2, 0), last + 1))!,
     pointsBefore: last + 1,
     pointsAfter: levels.length - last - 1,
   };
