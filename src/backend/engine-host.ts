@@ -16,7 +16,11 @@ import { portPool } from './port-pool';
 function withoutSamples(update: Update): Update {
   const entries = update.entries?.map(([kind, key, value]) => {
     const isSampled = kind === 'statistics' && value !== undefined;
-    return [kind, key, isSampled ? { ...value, sample: undefined } : value] as const;
+    return [
+      kind,
+      key,
+      isSampled ? { ...value, sample: undefined, crcs: undefined } : value,
+    ] as const;
   });
   return { ...update, entries };
 }

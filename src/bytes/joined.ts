@@ -1,9 +1,28 @@
 import type { JoinedOrigin, Origin, Span } from '../model/origin';
 import { checkRange, collect, type ByteSource } from './source';
+import type { Place } from '../model/checksums';
 
 export function joinedOrigin(spans: readonly Span[]): JoinedOrigin {
   const id = spans.map(({ origin, offset, length }) => `${origin.id}@${offset}+${length}`).join();
   return { kind: 'joined', id, size: spans.reduce((size, span) => size + span.length, 0), spans };
+}
+
+/** A range of a slice is a range of the file beneath, where the scan can join it to its neighbours. */
+export function unsliced(span: Span): Span {
+  const [only, second] = span.origin.kind === 'joined' ? span.origin.spans : [];
+  if (!only || second) return span;
+  return unsliced({ origin: only.origin, offset: only.offset + span.offset, length: span.length });
+}
+
+export function placeOf(span: Span): Place {
+  const { origin, offset, length } = unsliced(span);
+  return [origin.id, offset, length];
+}
+
+/** The file that an origin's first bytes come from. */
+export function rootOf(origin: Origin): Origin {
+  if (origin.kind === 'inflated') return rootOf(origin.span.origin);
+  return origin.kind === 'joined' && origin.spans[0] ? rootOf(origin.spans[0].origin) : origin;
 }
 
 export function joinedSource(

@@ -15,6 +15,7 @@ import { joinStoredValues } from './grouping/stored-values';
 import type { Unit } from './grouping/unit';
 import { contentsOf, type OpenedFile } from './opened';
 import { withTokenizers } from './grouping/tokenizers';
+import { withChecksums } from './checksums';
 
 /** A document that fits no schema is a checkpoint only where no file is of this sort. */
 function showsCheckpoint(file: OpenedFile): boolean {
@@ -105,7 +106,7 @@ export function assemble(opened: readonly OpenedFile[]): Catalog {
     runs.length + recordedDeltas.length + spoiled.length > 0,
   );
   return {
-    runs: [...withTokenizers(runs, byPath), ...recorded],
+    runs: [...withChecksums(withTokenizers(runs, byPath), byPath), ...recorded],
     recordedDeltas,
     errors: [...errors, ...spoiled],
     skipped,

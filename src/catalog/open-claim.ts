@@ -13,6 +13,7 @@ import { contentsOf, type OpenedFile, type Outcome } from './opened';
 import { refusalOf } from './recognise';
 
 const FILES_AT_ONCE = 6;
+const ZIP_NAME = /\.(pt|pth|bin|ckpt|npz|keras)$/i;
 
 export interface ClaimHost extends Pick<OpenContext, 'signal' | 'progress'> {
   readonly neighbours: ReadonlyMap<string, Origin>;
@@ -98,9 +99,9 @@ export async function openClaimed(
       if (!outcome) return openSingly(file);
       const references = file.path === lead ? [...new Set([...claim.files, ...asked])] : [lead!];
       const path = file.path === refusedAs ? claim.path || file.path : file.path;
-      return [
-        { path, input: host.inputOf(file).path, bytes: file.origin.size, references, ...outcome },
-      ];
+      const { origin } = file;
+      const [input, isZip] = [host.inputOf(file).path, ZIP_NAME.test(file.path)];
+      return [{ path, input, bytes: origin.size, origin, isZip, references, ...outcome }];
     },
   );
   return opened.flat();

@@ -16,6 +16,8 @@ import { openClaimed, type ClaimHost } from './open-claim';
 import type { OpenedFile, Outcome, Refusal } from './opened';
 import { recognise, recogniseUnread, refusalOf } from './recognise';
 import { withDescriptors } from './quantised/descriptors';
+import { hasMagic } from '../bytes/view';
+import { asListOfSums } from './checksums';
 
 export interface Surroundings extends Pick<OpenContext, 'signal' | 'progress'> {
   /** The files that may be referred to, by path. */
@@ -55,6 +57,9 @@ const NO_MEMBERS: Refusal = {
 const memberPath = (archive: string, name: string): string =>
   [archive, ...name.split('/').filter((part) => !['', '.', '..'].includes(part))].join('/');
 
+const storedIn = ({ path, origin }: InputFile, files: readonly OpenedFile[]): OpenedFile[] =>
+  files.map((file) => ({ ...file, stored: [...(file.stored ?? []), { path, origin }] }));
+
 /** One input, and the files within it. */
 class Opening {
   private files = 0;
@@ -89,13 +94,17 @@ class Opening {
     try {
       checkLimit('archiveNesting', depth);
       const source = buffered(sourceOf(origin));
-      const unread = recogniseUnread(source, path, arrivedWith);
+      const unread =
+        (await asListOfSums(source, path, signal)) ?? recogniseUnread(source, path, arrivedWith);
       if (unread) return [opened(unread)];
       const head = await source.read(0, Math.min(source.size, HEAD_BYTES), signal);
       const compression = compressionOf(head);
       if (compression)
-        return await this.openCompressed(source, compression, surroundings, opened, (inflated) =>
-          this.open({ path, origin: inflated }, surroundings, depth + 1, bytes),
+        return storedIn(
+          file,
+          await this.openCompressed(source, compression, surroundings, opened, (inflated) =>
+            this.open({ path, origin: inflated }, surroundings, depth + 1, bytes),
+          ),
         );
 
       const found = await recognise(source, { path, signal, progress, sibling }, arrivedWith);
@@ -103,7 +112,10 @@ class Opening {
       const { contents } = found;
       if (contents.restored) return [opened({ kind: 'summary', restored: contents.restored })];
       if (contents.members)
-        return await this.openMembers(path, contents, surroundings, depth + 1, opened);
+        return storedIn(
+          file,
+          await this.openMembers(path, contents, surroundings, depth + 1, opened),
+        );
       // Ids follow from the version of all that was read.
       const key = stableId(
         this.input.batch,
@@ -111,7 +123,8 @@ class Opening {
         path.slice(this.input.path.length),
         [...references].sort().map((wanted) => neighbours.get(wanted)?.id),
       );
-      return [opened({ ...found, contents: finish(await withDescriptors(contents, signal), key) })];
+      const finished = finish(await withDescriptors(contents, signal), key);
+      return [{ ...opened({ ...found, contents: finished }), isZip: hasMagic(head, 'PK\x03\x04') }];
     } catch (error) {
       return [opened({ kind: 'refused', refusal: refusalOf(error) })];
     }

@@ -7,7 +7,7 @@ import type { Detail } from '../model/detail';
 import type { ErrorKind } from '../model/errors';
 import type { Statistics } from '../model/measurements';
 import type { Tensor } from '../model/tensor';
-import type { Origin } from '../model/origin';
+import type { InputFile, Origin } from '../model/origin';
 
 export interface OpenedCheckpoint extends CheckpointDraft {
   readonly tensors: readonly Tensor[];
@@ -41,7 +41,12 @@ export type Outcome<Held = OpenedContents> =
   | { readonly kind: 'log'; readonly log: Log }
   | { readonly kind: 'summary'; readonly restored: Restored }
   /** It may lie beside checkpoints unremarked. Alone, it gets its `refusal`. */
-  | { readonly kind: 'clutter'; readonly what: string; readonly refusal?: Refusal }
+  | {
+      readonly kind: 'clutter';
+      readonly what: string;
+      readonly refusal?: Refusal;
+      readonly sums?: readonly { readonly name: string; readonly sha256: string }[];
+    }
   /** With `isPiece`, it is one of many of a kind, whose folder gets their refusal once. */
   | { readonly kind: 'refused'; readonly refusal: Refusal; readonly isPiece?: boolean };
 
@@ -51,6 +56,10 @@ interface Opened {
   readonly input: string;
   readonly bytes: number;
   readonly origin?: Origin;
+  /** The compressed file and the archives that it lies in, which may have checksums of their own. */
+  readonly stored?: readonly InputFile[];
+  /** It is a zip, or has the name of one, so its members have CRCs. */
+  readonly isZip?: boolean;
   /** The paths that it asked for, found or not. It is opened again when one comes or goes. */
   readonly references: readonly string[];
 }

@@ -31,6 +31,13 @@ async function* walk(path: string): AsyncIterable<string> {
   }
 }
 
+/** A file, and the lists of checksums that lie beside it. */
+async function withSums(path: string): Promise<string[]> {
+  const lists = [`${path}.sha256`, join(dirname(path), 'SHA256SUMS')];
+  const infos = await Promise.all(lists.map((list) => stat(list).catch(() => undefined)));
+  return [path, ...lists.filter((_, at) => infos[at]?.isFile())];
+}
+
 /** The files at and under the paths, named as a browser names them when they are dropped together. */
 export async function filesAt(
   paths: readonly string[],
@@ -40,7 +47,7 @@ export async function filesAt(
   const found = new Set<string>();
   for (const path of paths) {
     const info = await stat(path).catch((error: NodeJS.ErrnoException) => void unlessGone(error));
-    if (info?.isFile()) found.add(resolve(path));
+    if (info?.isFile()) for (const file of await withSums(resolve(path))) found.add(file);
     else if (info?.isDirectory()) {
       for await (const file of walk(resolve(path))) checkLimit('files', found.add(file).size);
     } else if (!mayBeGone) {

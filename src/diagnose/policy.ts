@@ -51,6 +51,9 @@ const isReset = (all: readonly Fact[], index: number | undefined): boolean =>
 const isEffect = ({ index }: FactOf<'weights-reset'>, all: readonly Fact[]): boolean =>
   index > ruinOf(all);
 
+const isAltered = (all: readonly Fact[], index: number): boolean =>
+  ofKind(all, 'bad-checksum').some(({ failures }) => failures.some((it) => it.index === index));
+
 const damaged = ({ problems }: FactOf<'truncated' | 'missing-shard'>): Ruling => ({
   severity: 'error',
   spoils: problems.map(({ index }) => index),
@@ -112,6 +115,10 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
     const isQuiet = ofKind(all, 'non-finite').some((other) => other.among === 'tensors');
     return { severity: among === 'losses' ? 'error' : 'warning', isQuiet };
   },
+  'bad-checksum': ({ failures }) => ({
+    severity: 'error',
+    spoils: failures.map(({ index }) => index),
+  }),
   truncated: damaged,
   'missing-shard': damaged,
   'extra-bytes': ({ problems }) => ({
@@ -123,7 +130,8 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   'no-weights': ({ index, cause }) =>
     cause === 'vocabulary' ? NOTE : { severity: 'error', spoils: [index] },
   'config-mismatch': ({ index }) => ({ severity: 'error', spoils: [index] }),
-  outlier: ({ index }, all) => (index >= ruinOf(all) ? QUIET : warningFrom(index)),
+  outlier: ({ index }, all) =>
+    index >= ruinOf(all) || isAltered(all, index) ? QUIET : warningFrom(index),
   'untrained-rows': ({ index }, all) => (index >= ruinOf(all) ? QUIET : warningFrom()),
   'non-finite-loss'({ course, onset, index, log }) {
     if (log?.kind === 'eval-loss') return course === 'lasting' ? warningFrom() : QUIET;

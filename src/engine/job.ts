@@ -14,6 +14,7 @@ export interface JobContext<Update = never> {
  */
 export const JOB_MODULES = {
   opening: () => import('./jobs/opening'),
+  checksums: () => import('./jobs/checksums'),
   scan: () => import('./jobs/scan'),
   heatmap: () => import('./jobs/heatmap'),
   structure: () => import('./jobs/structure'),

@@ -11,6 +11,8 @@ import { hasValues } from '../model/tensor';
 import { yielder } from './yielder';
 import type { Lane, Pool } from './pool';
 import type { Progress } from './snapshot';
+import { rootOf } from '../bytes/joined';
+import { unverified, verifyAll } from './verifier';
 
 const PLANNING_MS = 10;
 /** The checkpoint between two sections is read twice. */
@@ -37,6 +39,8 @@ function unlessCancelled(error: unknown): void {
 export class Scanner {
   /** Null while no scan runs. */
   progress: Progress | null = null;
+  /** The ids of the files whose CRCs are taken as they are read. */
+  private zips = new Set<string>();
 
   constructor(
     readonly pool: Pool,
@@ -45,8 +49,8 @@ export class Scanner {
   ) {}
 
   /**
-   * Measures, in the background, what is not known yet, and tries again what has failed.
-   * Resolves when done or aborted.
+   * Measures, in the background, what is not known yet, and tries again what has failed. Then it
+   * verifies the runs' checksums. Resolves when done or aborted.
    */
   async scan(chains: readonly Chain[], runs: readonly Run[], signal: AbortSignal): Promise<void> {
     const pass: Pass = { lane: 'background', signal, progress: { doneBytes: 0, totalBytes: 0 } };
@@ -66,6 +70,14 @@ export class Scanner {
   }
 
   private async scanAll(chains: readonly Chain[], runs: readonly Run[], pass: Pass): Promise<void> {
+    const checkpoints = runs.flatMap((run) => run.checkpoints);
+    const [hashes, crcs] = [true, false].map((isHash) =>
+      unverified(checkpoints, this.store.current)
+        .map(([checksum]) => checksum)
+        .filter(({ kind }) => (kind === 'sha256') === isHash),
+    );
+    this.zips = new Set(crcs!.map(({ origin }) => rootOf(origin).id));
+    for (const { origin } of hashes!) pass.progress.totalBytes += origin.size;
     const tasks = await this.plan(chains, pass);
     for (const run of isLongScan(tasks) ? runs : []) {
       for (const tensors of triage(run, chains, this.store.current)) {
@@ -76,6 +88,10 @@ export class Scanner {
       }
     }
     await this.work(tasks, pass);
+    await verifyAll(checkpoints, this.pool, this.store, pass.signal, (bytes) => {
+      pass.progress.doneBytes = Math.min(pass.progress.doneBytes + bytes, pass.progress.totalBytes);
+      this.onChange();
+    });
   }
 
   private async measureAll(chains: readonly Chain[], pass: Pass): Promise<void> {
@@ -98,7 +114,7 @@ export class Scanner {
 
   private async work(tasks: readonly ScanTask[], pass: Pass): Promise<void> {
     const { width } = this.pool;
-    const batches = batchesOf(tasks, this.store.tables, width);
+    const batches = batchesOf(tasks, this.store.tables, width, this.zips);
     const yieldIfDue = yielder(PLANNING_MS, pass.signal);
     const feed = async (): Promise<void> => {
       for (const batch of batches) {

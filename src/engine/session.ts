@@ -263,6 +263,7 @@ export class Session {
     this.forgetFailuresOfGone();
     const ids = new Set(checkpoints.flatMap(everyTensorOf).map(({ id }) => id));
     if (left.flatMap(everyTensorOf).every(({ id }) => ids.has(id))) return false;
+    for (const { id } of checkpoints.flatMap(({ checksums = [] }) => checksums)) ids.add(id);
     // A command says itself what to forget, and may have told of more than it has listed yet.
     if (!this.remote) this.store.forgetAllBut(ids);
     this.pool.release();

@@ -39,7 +39,7 @@ export interface CheckpointDraft extends Partial<
 /** What a summary holds: runs that are already put together and measured. */
 export interface Restored {
   readonly catalog: Catalog;
-  readonly measurements: MeasurementTables;
+  readonly measurements: Omit<MeasurementTables, 'checksums'>;
 }
 
 export interface Contents {

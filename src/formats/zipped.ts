@@ -39,7 +39,7 @@ export const open: Opener = async (source, context) => {
     MEMBERS_AT_ONCE,
     async (entry) => ({
       path: entry.name,
-      origin: joinedOrigin([await zip.locate(entry)]),
+      origin: { ...joinedOrigin([await zip.locate(entry)]), crc32: entry.crc32 },
     }),
   );
   return { format: 'zip', checkpoints: [], members };

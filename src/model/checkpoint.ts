@@ -10,6 +10,7 @@ import type { Compilation, RecordedDelta, VersionEntry, Writers } from './record
 import type { Series, StepUnit } from './series';
 import type { Tensor } from './tensor';
 import type { InputFile } from './origin';
+import type { Checksum } from './checksums';
 
 /** Damage seen on opening, which becomes a finding. */
 export interface Problem {
@@ -73,6 +74,8 @@ export interface Checkpoint {
   readonly entry?: VersionEntry;
   readonly details: DetailMap;
   readonly problems: readonly Problem[];
+  /** What its files can be held against. */
+  readonly checksums?: readonly Checksum[];
   readonly unread?: readonly Unread[];
 }
 

@@ -85,6 +85,7 @@ export class MeasurementStore {
     statistics: new Table('statistics', this.log),
     deltas: new Table('deltas', this.log),
     failures: new Table('failures', this.log),
+    checksums: new Table('checksums', this.log),
   };
   private moment?: Measurements;
 

@@ -1,4 +1,5 @@
 import type { Tensor } from './tensor';
+import type { PlaceCrc, Verification } from './checksums';
 
 /** An integer or a float as stored: a bigint only beyond 2^53. */
 export type Exact = number | bigint;
@@ -65,6 +66,8 @@ export interface Statistics {
   readonly outliers?: Outliers;
   readonly zeroRuns?: ZeroRuns;
   readonly oddRows?: OddRows;
+  /** Of the bytes that were read for it, where they lie in a zip. */
+  readonly crcs?: readonly PlaceCrc[];
 }
 
 /** `rounding`: no single value moved further than the coarser type's rounding can move it. */
@@ -95,6 +98,8 @@ export interface MeasurementTables {
   readonly deltas: ReadonlyMap<string, Delta>;
   /** Why a tensor's values could not be read after all, by tensor id. */
   readonly failures: ReadonlyMap<string, string>;
+  /** By the checksum's id. */
+  readonly checksums: ReadonlyMap<string, Verification>;
 }
 
 export type Measure = keyof MeasurementTables;
@@ -120,6 +125,7 @@ export const NO_MEASUREMENTS: Measurements = {
   statistics: new Map(),
   deltas: new Map(),
   failures: new Map(),
+  checksums: new Map(),
   revision: 0,
   changesSince: () => [],
 };

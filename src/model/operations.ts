@@ -48,6 +48,10 @@ export interface OperationParams {
     readonly levels?: DType | 'fp4';
     readonly offset?: number;
   };
+  /** Its first input, with NaN where the second is true. */
+  readonly mask: NoParams;
+  /** Zeros, but for the values of its first input at the indices that the others give, as PyTorch lays them out. */
+  readonly scatter: { readonly layout: 'coo' | 'csr' | 'csc' | 'bsr' | 'bsc' };
   /** Axis `i` is axis `axes[i]` of its input. */
   readonly transpose: { readonly axes: readonly number[] };
 }

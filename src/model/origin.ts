@@ -2,6 +2,8 @@ interface OriginBase {
   /** The same for the same bytes in every worker, so caches can key on it. */
   readonly id: string;
   readonly size: number;
+  /** As the zip that it is a member of states it. */
+  readonly crc32?: number;
 }
 
 /** A dropped file, or values that a parser decoded and set aside. */

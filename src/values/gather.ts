@@ -1,17 +1,25 @@
 // Pieces in any layout to row-major bytes. A unit is a value, or a GGUF block of values.
-import { sourceOf } from '../bytes/sources';
 import { ScopeError } from '../model/errors';
 import { countOf, rowMajorStrides, sameShape, type Box, type Piece } from '../model/tensor';
 import { dot, intersect, windowsOf } from './boxes';
 import { stridesOf } from './pieces';
 import { NEAR_BYTES, readRanges, type ByteRange } from './ranges';
 import { copyStrided, reachOf, simplify, type Axis } from './strided';
+import type { Origin } from '../model/origin';
 
 const MiB = 2 ** 20;
 const SLAB_BYTES = MiB;
 const WINDOW_BYTES = 16 * MiB;
 /** Each window of a transposed tensor may cost a pass over all of it, so they are few. */
 const TRANSPOSED_WINDOW_BYTES = 64 * MiB;
+
+export type ReadWatcher = (origin: Origin, offset: number, bytes: Uint8Array) => void;
+
+const watchers = new WeakMap<AbortSignal, ReadWatcher | undefined>();
+
+/** Shows the stored bytes that are read under a job's signal, through however many operations. */
+export const watchReads = (signal: AbortSignal, watcher: ReadWatcher | undefined): void =>
+  void watchers.set(signal, watcher);
 
 /** Bytes that are read together, and the copy that takes their units to `target` in the window. */
 interface Slab extends ByteRange {
@@ -64,6 +72,7 @@ async function fillWindow(
   unitBytes: number,
   signal?: AbortSignal,
 ): Promise<void> {
+  const watcher = signal && watchers.get(signal);
   let filled = 0;
   for (const piece of pieces) {
     const part = intersect(piece, window);
@@ -74,6 +83,7 @@ async function fillWindow(
     let scratch: Uint8Array | undefined;
     for await (const fragment of readRanges(piece.origin, slabs, signal)) {
       const { range: slab, at } = fragment;
+      watcher?.(piece.origin, slab.offset + at, fragment.bytes);
       if (isUnbroken(slab)) {
         bytes.set(fragment.bytes, slab.target + at);
         continue;
@@ -107,7 +117,11 @@ export async function* gather(
   if (first && pieces.length === 1 && sameShape(intersect(first, box)!.shape, box.shape)) {
     const copy = copyOf(first, box, box, unitBytes);
     if (isUnbroken(copy) && copy.length > SLAB_BYTES) {
-      yield* sourceOf(first.origin).stream(copy.offset, copy.length, signal);
+      const watcher = signal && watchers.get(signal);
+      for await (const { at, bytes } of readRanges(first.origin, [copy], signal)) {
+        watcher?.(first.origin, copy.offset + at, bytes);
+        yield bytes;
+      }
       return;
     }
   }

@@ -8,6 +8,8 @@ export interface ZipEntry {
   readonly nameBytes: number;
   readonly flags: number;
   readonly method: number;
+  /** Zero where none was written. */
+  readonly crc32: number;
   readonly size: number;
   readonly compressedSize: number;
   readonly headerOffset: number;
@@ -106,6 +108,7 @@ export async function readDirectory(source: ByteSource, signal: AbortSignal): Pr
       nameBytes,
       flags: view.getUint16(at + 8, true),
       method: view.getUint16(at + 10, true),
+      crc32: view.getUint32(at + 16, true),
       size,
       compressedSize,
       headerOffset,

@@ -7,6 +7,7 @@ import type { ByteSource } from '../source';
 import { sourceOf } from '../sources';
 import { hasMagic, viewOf } from '../view';
 import { damagedZip, readDirectory, type ZipEntry } from './zip-directory';
+import { unsliced } from '../joined';
 
 const STORED = 0;
 const DEFLATED = 8;
@@ -44,13 +45,6 @@ function alignedDataOffset(entry: ZipEntry): number | undefined {
         offset >= earliest &&
         offset < earliest + zip64ExtraBytes + TORCH_ALIGNMENT,
     );
-}
-
-/** A range of a slice is a range of the file beneath, where the scan can join it to its neighbours. */
-function unsliced(span: Span): Span {
-  const [only, second] = span.origin.kind === 'joined' ? span.origin.spans : [];
-  if (!only || second) return span;
-  return unsliced({ origin: only.origin, offset: only.offset + span.offset, length: span.length });
 }
 
 export class Zip {

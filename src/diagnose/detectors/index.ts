@@ -29,10 +29,12 @@ import { untrainedAdapter } from './untrained-adapter';
 import { untrainedRows } from './untrained-rows';
 import { weightsReset } from './weights-reset';
 import { zeroedRange } from './zeroed-range';
+import { badChecksum } from './checksums';
 
 /** Of two causes that are as grave and as early, that of the earlier detector leads. */
 export const DETECTORS = [
   execution,
+  badChecksum,
   recordedStep,
   nonFinite,
   damage,

@@ -20,6 +20,7 @@ import { nonFinite } from './non-finite';
 import { recordedStep } from './recorded-step';
 import { copy, countReset, missingState, weightsReset } from './restarts';
 import type { Wording, Words } from './words';
+import { badChecksum } from './checksums';
 
 const WORDINGS: {
   readonly [Kind in Fact['kind']]: (fact: FactOf<Kind>, subject: Subject) => Words;
@@ -30,6 +31,7 @@ const WORDINGS: {
   'inconsistent-state': inconsistentState,
   'recorded-step': recordedStep,
   'non-finite': nonFinite,
+  'bad-checksum': badChecksum,
   truncated: damage,
   'missing-shard': damage,
   'extra-bytes': damage,

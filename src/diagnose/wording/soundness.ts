@@ -87,6 +87,14 @@ export function soundnessOf(subject: Subject, things: readonly string[]): Soundn
       target: progress?.target,
     };
   }
+  const isUnverified = ({ id }: { id: string }): boolean => !study.measurements.checksums.has(id);
+  if (
+    !study.complete &&
+    run.checkpoints.some(({ checksums, gone }) => !gone && checksums?.some(isUnverified))
+  ) {
+    const line = say`${strong(`${finite} so far`)} in ${scope}. The checksums are not verified yet.`;
+    return { isHealthy: false, lines: [line], aside: line };
+  }
   if (progress) return { isHealthy: true, ...progress, lines: [...progress.lines, aside], aside };
   if (listed === 0)
     return {

@@ -10,6 +10,7 @@ import type { Region } from './region';
 import type { Rounded } from './rounding';
 import type { RowSums } from './rows';
 import type { PartZeros } from './zero-runs';
+import type { PlaceCrc } from '../../model/checksums';
 
 /** Little-endian values that lie one after another. */
 export interface Contiguous {
@@ -22,6 +23,8 @@ export interface Contiguous {
 export type PartInput = (Contiguous | { readonly tensor: Readable }) & {
   /** Whether its statistics are wanted, or only its values, for the deltas. */
   readonly measured: boolean;
+  /** Whether the CRCs of its bytes are wanted with them. */
+  readonly takesCrcs: boolean;
   /** True where the tensor's head is this input's first values; else a tensor to read it from. */
   readonly head: boolean | Readable;
   /** How the input before and this one were rounded, where their types differ. */
@@ -44,6 +47,7 @@ export interface PartStatistics {
   readonly sample: Float32Array;
   readonly zeros: PartZeros;
   readonly peaks: Peaks;
+  readonly crcs?: readonly PlaceCrc[];
 }
 
 export interface Reading {

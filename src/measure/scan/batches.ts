@@ -10,7 +10,10 @@ import type { Rounded } from './rounding';
 import type { PartInput, Part } from './batch';
 import { type ScanTask } from './tasks';
 import { contiguousOf } from './contiguous';
-import { TaskResults, type WritableMeasurements } from './results';
+import { TaskResults } from './results';
+import { rootOf } from '../../bytes/joined';
+import type { WritableTables } from '../../model/measurement-store';
+import type { Origin } from '../../model/origin';
 
 const MiB = 2 ** 20;
 
@@ -54,10 +57,15 @@ function* tilesOf(box: Box): Generator<Box> {
   });
 }
 
-/** The compressed stream that a tensor's first values lie in. */
-function streamOf({ values }: Readable): string | undefined {
-  if (values.kind === 'derived') return streamOf(values.inputs[0]!);
-  let origin = values.kind === 'dense' ? values.pieces[0]?.origin : undefined;
+/** Where a tensor's first stored values lie. */
+function originOf({ values }: Readable): Origin | undefined {
+  if (values.kind === 'derived') return originOf(values.inputs[0]!);
+  return values.kind === 'dense' ? values.pieces[0]?.origin : undefined;
+}
+
+/** The compressed stream that they lie in. */
+function streamOf(tensor: Readable): string | undefined {
+  let origin = originOf(tensor);
   while (origin?.kind === 'joined') origin = origin.spans[0]?.origin;
   return origin?.kind === 'inflated' ? origin.id : undefined;
 }
@@ -100,7 +108,7 @@ function roundingAt({ chains: [chain], sources }: ScanTask, at: number): Rounded
 }
 
 /** A view may have measured a task since it was planned. */
-const isKnown = ({ chains }: ScanTask, known: WritableMeasurements): boolean =>
+const isKnown = ({ chains }: ScanTask, known: WritableTables): boolean =>
   chains.every((chain) =>
     chain.every(
       (tensor, at) =>
@@ -108,7 +116,11 @@ const isKnown = ({ chains }: ScanTask, known: WritableMeasurements): boolean =>
     ),
   );
 
-function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<ScheduledPart> {
+function* partsOf(
+  task: ScanTask,
+  known: WritableTables,
+  zips: ReadonlySet<string>,
+): Generator<ScheduledPart> {
   const { chains, sources, axes, isMixed } = task;
   const { shape } = sources[0]!;
   const isTiled = isMixed && countOf(shape) > PART_VALUES;
@@ -117,6 +129,9 @@ function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<Schedu
   );
   const places = sources.map((source) => (isTiled ? null : contiguousOf(source)));
   const roundings = sources.map((_, at) => roundingAt(task, at));
+  const isInZip = sources
+    .map(originOf)
+    .map((origin) => origin !== undefined && zips.has(rootOf(origin).id));
   const results = new TaskResults(task, known);
   const heldWidth = sources.reduce((most, source) => Math.max(most, heldWidthOf(source)), 2);
   let order = 0;
@@ -126,11 +141,12 @@ function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<Schedu
     const inputs = sources.map((source, at): PartInput => {
       const [tensor, measured, place] = [chains[0][at]!, wanted[at]!, places[at]];
       const head = measured && order === 0 && (source === tensor && !isTiled ? true : tensor);
-      const rounding = roundings[at];
-      if (!place) return { tensor: { shape, values: source.values }, measured, head, rounding };
+      const [rounding, takesCrcs] = [roundings[at], measured && isInZip[at]!];
+      if (!place)
+        return { tensor: { shape, values: source.values }, measured, takesCrcs, head, rounding };
       const { origin, dtype } = place;
       const offset = place.offset + bytesFor(dtype, position);
-      return { origin, offset, dtype, measured, head, rounding };
+      return { origin, offset, dtype, measured, takesCrcs, head, rounding };
     });
     const count = countOf(box.shape);
     const bytes = count && (task.bytes * count) / countOf(shape);
@@ -141,18 +157,22 @@ function* partsOf(task: ScanTask, known: WritableMeasurements): Generator<Schedu
   }
 }
 
-/** Made as they are asked for, so that what was measured meanwhile is left out. */
+/**
+ * Made as they are asked for, so that what was measured meanwhile is left out. `zips` are the ids of
+ * the files that have CRCs to verify.
+ */
 export function* batchesOf(
   tasks: readonly ScanTask[],
-  known: WritableMeasurements,
+  known: WritableTables,
   workers: number,
+  zips: ReadonlySet<string>,
 ): Generator<ScheduledPart[]> {
   let left = tasks.reduce((sum, task) => sum + task.bytes, 0);
   const mayHold = clamp(HELD_BYTES.inAll / workers, HELD_BYTES.least, HELD_BYTES.most);
   let batch: ScheduledPart[] = [];
   let [bytes, held, inputs] = [0, 0, 0];
   for (const task of tasks) {
-    for (const scheduled of partsOf(task, known)) {
+    for (const scheduled of partsOf(task, known, zips)) {
       const fair = clamp(left / workers / 2, BATCH_BYTES.least, BATCH_BYTES.most);
       // Another worker would have to decompress its way to the same place.
       const goesOn = scheduled.stream !== undefined && scheduled.stream === batch.at(-1)?.stream;

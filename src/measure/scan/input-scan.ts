@@ -15,6 +15,7 @@ import { hasRows, RowAdder } from './rows';
 import { samplePositions } from './sample';
 import { simdMoments, simdMovement, staged, type Narrow, type Summed } from './simd';
 import { addZeros, noZeros, zerosOf } from './zero-runs';
+import { CrcLog } from '../checksums/crc-log';
 
 export const HEAD_VALUES = 8;
 
@@ -52,6 +53,7 @@ const isComplex = ({ dtype }: ScanBlock): boolean => DTYPES[dtype].kind === 'com
 /** Measures one input of a part as its values arrive, and holds them in place of the one before. */
 export class InputScan {
   readonly input: PartInput;
+  readonly crcs?: CrcLog;
   head?: Exact[];
   /** Where a side is quantised: how far that may have moved each of the part's values. */
   steps?: Float32Array;
@@ -73,6 +75,7 @@ export class InputScan {
     this.input = part.inputs[index]!;
     this.sample = new Float32Array(sampleOffsets.length);
     if (this.input.head === true) this.head = [];
+    if (this.input.takesCrcs) this.crcs = new CrcLog();
     if (held || (part.count === 0 && index > 0)) {
       this.movement = { ...noMovement(), isRounding: this.input.rounding !== undefined };
     }
@@ -90,7 +93,10 @@ export class InputScan {
   finish(): Reading {
     const { partScan, index, moments, head, sample, zeros, peaks, movement } = this;
     partScan.held = this.kept;
-    const statistics = this.input.measured ? { moments, head, sample, zeros, peaks } : undefined;
+    const crcs = this.crcs?.places;
+    const statistics = this.input.measured
+      ? { moments, head, sample, zeros, peaks, crcs }
+      : undefined;
     return { part: partScan.index, input: index, statistics, movement, rows: this.rows?.sums };
   }
 

@@ -9,12 +9,8 @@ import { addRowSums, type RowSums } from './rows';
 import { joinSamples, typicalOf } from './sample';
 import type { ScanTask } from './tasks';
 import { zeroRunsFrom } from './zero-runs';
-
-export interface WritableMeasurements {
-  readonly statistics: Map<string, Statistics>;
-  readonly deltas: Map<string, Delta>;
-  readonly failures: Map<string, string>;
-}
+import type { WritableTables } from '../../model/measurement-store';
+import { joinedCrcs } from '../checksums/crc-log';
 
 /** What has come in of one tensor. Parts are kept by their order, so every scan gives the same digits. */
 interface Gathered {
@@ -34,7 +30,7 @@ export class TaskResults {
 
   constructor(
     readonly task: ScanTask,
-    private readonly known: WritableMeasurements,
+    private readonly known: WritableTables,
   ) {}
 
   get isHopeless(): boolean {
@@ -92,6 +88,7 @@ export class TaskResults {
     const isStoredOrder = !isMixed && times === 1;
     const zeroRuns = isStoredOrder && zeroRunsFrom(parts.map((part) => part.zeros));
     const oddRows = rows && oddRowsFrom(rows);
+    const crcs = parts[0]!.crcs && joinedCrcs(parts.flatMap((part) => part.crcs ?? []));
     return {
       ...statisticsFrom(moments, parts[0]!.head ?? []),
       sample,
@@ -99,6 +96,7 @@ export class TaskResults {
       ...(outliers && { outliers }),
       ...(zeroRuns && { zeroRuns }),
       ...(oddRows && { oddRows }),
+      ...(crcs && { crcs }),
     };
   }
 

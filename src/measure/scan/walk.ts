@@ -7,6 +7,7 @@ import type { Exact } from '../../model/measurements';
 import type { Origin } from '../../model/origin';
 import { countOf } from '../../model/tensor';
 import { BLOCK_VALUES } from '../../values/blocks';
+import { watchReads } from '../../values/gather';
 import { loadTablesOf } from '../../values/gguf-blocks';
 import { readRanges } from '../../values/ranges';
 import { exactAt, readBlocks, readRange, readStored, storedTypeOf } from '../../values/read';
@@ -61,10 +62,15 @@ async function readSteps(
 async function scanBox(scan: InputScan, tensor: Readable, context: WalkContext): Promise<void> {
   const options = { box: scan.partScan.part.box, signal: context.signal };
   const dtype = storedTypeOf(tensor);
-  for await (const block of dtype ? readStored(tensor, options) : readBlocks(tensor, options)) {
-    if ('bytes' in block) scan.takeStored(dtype!, block.bytes);
-    else scan.takeFloats(block.values);
-    await context.yieldIfDue();
+  watchReads(context.signal, scan.crcs?.add.bind(scan.crcs));
+  try {
+    for await (const block of dtype ? readStored(tensor, options) : readBlocks(tensor, options)) {
+      if ('bytes' in block) scan.takeStored(dtype!, block.bytes);
+      else scan.takeFloats(block.values);
+      await context.yieldIfDue();
+    }
+  } finally {
+    watchReads(context.signal, undefined);
   }
 }
 
@@ -81,6 +87,7 @@ async function scanRanges(
     for await (const { range, at, bytes } of readRanges(origin, ranges, context.signal)) {
       const { scan, dtype, length } = range;
       const { blockBytes, blockValues } = DTYPES[dtype];
+      scan.crcs?.add(origin, range.offset + at, bytes);
       if (at === 0) cutter.begin(length / blockBytes, BLOCK_VALUES / blockValues, blockBytes);
       for (const block of cutter.cut(bytes)) scan.takeStored(dtype, block);
       if (at + bytes.length === length) {

@@ -9,16 +9,19 @@ import { scale, unpack } from './quantised';
 import { reshape } from './reshape';
 import { regroup } from './rows';
 import { transpose } from './transpose';
+import { mask, scatter } from './sparse';
 
 const OPERATIONS: { readonly [Name in OperationName]: Operation<Name> } = {
   crop,
   difference,
+  mask,
   matchRows,
   product,
   regroup,
   rescaleRows,
   reshape,
   scale,
+  scatter,
   sum,
   transpose,
   unpack,
