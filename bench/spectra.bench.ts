@@ -1,5 +1,5 @@
 // The spectral norms of four 4096 × 4096 matrices: what `--spectra` adds to a report, against
-// `torch.svd_lowrank` at its fastest setting that is as accurate. Both use all cores.
+// `torch.svd_lowrank` with as few rounds as make it as accurate. Both use all cores.
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,7 +7,7 @@ import { runCommand } from '../test/support/command';
 import { generated, medianOf, seconds, type Result } from './harness';
 
 /** PyTorch is not asked to match more digits than float32 sums keep. */
-const LEAST_ERROR = 1e-4;
+const LEAST_ERROR = 1e-5;
 
 const python = (...args: string[]) =>
   execFileSync(

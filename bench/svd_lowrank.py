@@ -26,14 +26,14 @@ def write(path: str, kind: str) -> None:
 
 
 def seconds_to(path: str, error: float) -> dict[str, float]:
-    """The fastest setting that comes as near to the exact value, on all cores, with its read."""
+    """The faster of two widths, with rounds enough to come as near to the exact value."""
     exact = float(Path(path, "exact").read_text())
     matrix = torch.load(f"{path}/model.pt", mmap=True)["0.weight"]
     torch.manual_seed(0)
     timings = []
-    for rank in (2, 6, 16):
-        rounds = 1
-        while 1 - torch.svd_lowrank(matrix, rank, rounds)[1][0] / exact > error and rounds < 400:
+    for rank in (12, 32):
+        rounds = 2
+        while 1 - torch.svd_lowrank(matrix, rank, rounds)[1][0] / exact > error and rounds < 200:
             rounds += 1 + rounds // 3
         start = time.perf_counter()
         for each in torch.load(f"{path}/model.pt", mmap=True).values():

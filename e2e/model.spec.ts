@@ -39,7 +39,7 @@ async function graphText(page: Page) {
 }
 
 async function expectAccessible(page: Page) {
-  expect((await new AxeBuilder({ page }).include('main').analyze()).violations).toEqual([]);
+  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
 }
 
 test('the Overview names the model, grids its layers, and bounds its logits', async ({ page }) => {
@@ -127,6 +127,7 @@ test('a folded row tells of an expert that stands still', async ({ page }) => {
   await openPaths(page, writeFiles(test.info().outputPath(), files));
   await showTab(page, 'Changes');
   const matrix = page.getByRole('application', { name: /^Changes/ });
+  await matrix.press('ArrowUp');
   await matrix.press('ArrowUp');
   await matrix.press('Enter');
   await expect(matrix.getByRole('status')).toContainText('1 expert still');

@@ -18,6 +18,12 @@ function identified<Draft extends Pick<Tensor, 'values'>>(
   return { ...draft, id, values: { ...values, inputs } };
 }
 
+/** Lightning keys a callback's state by all its settings, and a score by its checkpoint's whole path. */
+const CALLBACK_KEY = /^(callbacks\/\w+)\{'monitor': '?([^',]*)[^}]*\}/;
+
+const briefCallback = (name: string): string =>
+  name.replace(CALLBACK_KEY, '$1($2)').replace(/(?<=best_k_models\/).*[/\\]/, '');
+
 /** Gives tensors their ids, roles and order. */
 export function finish(contents: Contents, key: string): OpenedContents {
   let count = 0;
@@ -31,6 +37,7 @@ export function finish(contents: Contents, key: string): OpenedContents {
         ...identified(tensor, id),
         name: unique(tensor.name),
         role: tensor.role ?? roleOf(tensor.name),
+        ...(CALLBACK_KEY.test(tensor.name) && { alias: unique(briefCallback(tensor.name)) }),
       };
     });
   }

@@ -10,7 +10,7 @@ const reveal = (element: Element | null): void => element?.scrollIntoView({ bloc
 export default function SearchDialog({ onClose }: { onClose: () => void }): ReactNode {
   const id = useId();
   const [{ query, cursor }, setState] = useState({ query: '', cursor: 0 });
-  const hits = useMemo(() => search(query), [query]);
+  const { hits, leftOut } = useMemo(() => search(query), [query]);
 
   function run(hit: Hit | undefined): void {
     if (!hit) return;
@@ -65,6 +65,9 @@ export default function SearchDialog({ onClose }: { onClose: () => void }): Reac
             </button>
           ))}
         </div>
+        {leftOut.length > 0 && (
+          <Hint>More match: {leftOut.join(', ')}. Add a word to narrow them.</Hint>
+        )}
         {hits.length === 0 && <Hint>Nothing has such a name.</Hint>}
       </div>
     </Dialog>

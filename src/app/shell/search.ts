@@ -1,14 +1,19 @@
 import { isEmpty } from '../../engine/snapshot';
 import { checkpointsOf } from '../../model/checkpoint';
 import { shownName } from '../../model/tensor';
-import { formatShape } from '../../model/wording';
-import { readParam } from '../state/params';
-import { readSelection, select, showTab, TAB } from '../state/selection';
+import { formatShape, plural } from '../../model/wording';
+import { readParam, writeTexts } from '../state/params';
+import { NODE, readSelection, select, showTab, TAB } from '../state/selection';
 import { useSnapshot } from '../state/session';
 import { matcherOf } from '../kit/tensor-names';
 import { COMMANDS } from './commands';
 import { EXAMPLES, hasExamples, openExample, RUST_EXAMPLES } from './examples';
 import { availableTabs } from './tabs';
+import { seriesOf } from '../../compare/series';
+import { flatten, type FlatGraph } from '../../graph/layout/outline';
+import { findEntries, inlineText, sizeOf } from '../views/details/entries';
+import { showSetting } from '../views/details/query';
+import { PART } from '../views/graph/params';
 
 export interface Hit {
   readonly title: string;
@@ -17,24 +22,33 @@ export interface Hit {
 }
 
 const HITS_OF_A_KIND = 30;
+const NO_GRAPH = { nodes: [], edges: [] };
 
 /** The views that show the selected tensor themselves. */
 const TENSOR_TABS = new Set(['tensor', 'compare', 'changes', 'table']);
 
-function firstMatches<Item>(
-  items: readonly Item[],
-  matches: (item: Item, index: number) => boolean,
-): [Item, number][] {
-  const found: [Item, number][] = [];
-  for (const [index, item] of items.entries()) {
-    if (matches(item, index) && found.push([item, index]) === HITS_OF_A_KIND) break;
-  }
-  return found;
+export interface Found {
+  readonly hits: readonly Hit[];
+  /** `170 tensors`, for each kind of which more match than are listed. */
+  readonly leftOut: readonly string[];
 }
 
-/** Tensors and nodes of the selected checkpoint, checkpoints, views and commands. */
-export function search(query: string): Hit[] {
-  const { catalog } = useSnapshot.getState();
+/** The words that people use for what a key or a curve abbreviates. */
+const spelledOut = (text: string): string =>
+  text
+    .replace(/(?<![a-z])lr(?![a-z])/i, '$& learning rate')
+    .replace(/(?<![a-z])grad(?![a-z])/i, '$& gradient');
+
+/** A node of a subgraph is none of the checkpoint's own, so only the graph can select it. */
+function showNode({ ownNodes }: FlatGraph, node: number): void {
+  showTab('graph');
+  if (node < ownNodes) select({ node });
+  else writeTexts({ [NODE.name]: null, [PART.name]: String(node) });
+}
+
+/** Tensors, nodes and settings of the selected checkpoint; curves, checkpoints, views and commands. */
+export function search(query: string): Found {
+  const { catalog, measurements } = useSnapshot.getState();
   const hasFiles = !isEmpty(useSnapshot.getState());
   const selection = readSelection();
   const matches = matcherOf(query);
@@ -54,35 +68,68 @@ export function search(query: string): Hit[] {
       run: () => openExample(example),
     })),
   ].filter(({ title }) => matches(title));
-  if (query.trim() === '' || !selection) return commands;
+  if (query.trim() === '' || !selection) return { hits: commands, leftOut: [] };
 
-  const { tensors, graph } = selection.checkpoint;
+  const { tensors, graph, details } = selection.checkpoint;
   const tab = TENSOR_TABS.has(readParam(TAB) ?? '') ? undefined : 'tensor';
+  const isExact = (name: string): boolean => name.toLowerCase() === query.trim().toLowerCase();
+  const leftOut: string[] = [];
+
+  /** Those that have the very name come first, wherever they stand among the many. */
+  function firstOf<Item>(
+    noun: string,
+    found: readonly Item[],
+    nameOf: (item: Item) => string,
+  ): Item[] {
+    if (found.length > HITS_OF_A_KIND) leftOut.push(plural(found.length - HITS_OF_A_KIND, noun));
+    const exact = found.filter((item) => isExact(nameOf(item))).slice(0, HITS_OF_A_KIND);
+    return [...new Set([...exact, ...found.slice(0, HITS_OF_A_KIND)])].slice(0, HITS_OF_A_KIND);
+  }
+
+  const flat = flatten(graph ?? NO_GRAPH);
+  const nodes = [...flat.nodes.entries()].filter(([at, { name, op }]) =>
+    matches(`${name} ${op} #${at}`),
+  );
+  const named = tensors.filter((tensor) => matches(shownName(tensor)) || matches(tensor.name));
+  const curves = seriesOf(selection.run, measurements).filter(({ name }) =>
+    matches(spelledOut(name)),
+  );
+  const settings = findEntries(details, (text) => matches(spelledOut(text)));
+  const checkpoints = checkpointsOf(catalog).filter(({ label, step }) =>
+    matches(`${label} step ${step ?? ''}`),
+  );
   const hits: Hit[] = [
-    ...firstMatches(graph?.nodes ?? [], ({ name, op }, index) =>
-      matches(`${name} ${op} #${index}`),
-    ).map(([{ name, op }, node]) => ({
+    ...firstOf('node', nodes, ([, { name, op }]) => name || op).map(([node, { name, op }]) => ({
       title: name || op,
-      detail: `node ${node} · ${op}`,
-      run: () => select({ node, tab: 'graph' }),
+      detail: `${node < flat.ownNodes ? `node ${node}` : 'node of a subgraph'} · ${op}`,
+      run: () => showNode(flat, node),
     })),
-    ...firstMatches(tensors, (tensor) => matches(shownName(tensor)) || matches(tensor.name)).map(
-      ([tensor]) => ({
+    ...firstOf('tensor', named, (it) => (isExact(it.name) ? it.name : shownName(it))).map(
+      (tensor) => ({
         title: shownName(tensor),
         detail: `tensor · ${formatShape(tensor.shape)}`,
         run: () => select({ tensor: tensor.name, tab }),
       }),
     ),
-    ...firstMatches(checkpointsOf(catalog), ({ label, step }) =>
-      matches(`${label} step ${step ?? ''}`),
-    ).map(([{ id, label }]) => ({
+    ...firstOf('curve', curves, ({ name }) => name).map(({ name, steps }) => ({
+      title: name,
+      detail: `curve · ${plural(steps.length, 'point')}`,
+      run: () => select({ series: name }),
+    })),
+    ...firstOf('checkpoint', checkpoints, ({ label }) => label).map(({ id, label }) => ({
       title: label,
       detail: 'checkpoint',
       run: () => select({ checkpoint: id }),
     })),
     ...commands,
+    ...firstOf('setting', settings, ([path]) => path).map(([path, value]) => ({
+      title: path,
+      detail: `setting · ${inlineText(value)?.slice(0, 24) ?? plural(sizeOf(value), 'value')}`,
+      run: () => showSetting(path),
+    })),
   ];
-  const isExact = ({ title }: Hit): number =>
-    Number(title.toLowerCase() === query.trim().toLowerCase());
-  return hits.sort((a, b) => isExact(b) - isExact(a));
+  return {
+    hits: hits.sort((a, b) => Number(isExact(b.title)) - Number(isExact(a.title))),
+    leftOut,
+  };
 }

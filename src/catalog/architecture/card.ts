@@ -35,12 +35,14 @@ const sizeOf = ({ dtype, shape }: Tensor): number => (dtype === 'unknown' ? 0 : 
 
 /** The quantised types, the one that holds the most values first. */
 function quantisedTypes(parameters: readonly Tensor[]): string | null {
-  const isQuantised = ({ dtype }: Tensor): boolean =>
-    dtype.startsWith('f8') || (isDType(dtype) && ['block', 'affine'].includes(DTYPES[dtype].kind));
+  const isQuantised = ({ dtype, quantised }: Tensor): boolean =>
+    quantised !== undefined ||
+    dtype.startsWith('f8') ||
+    (isDType(dtype) && ['block', 'affine'].includes(DTYPES[dtype].kind));
   const types = rollups(
     parameters.filter(isQuantised),
     (alike) => sum(alike, sizeOf),
-    ({ dtype }) => dtype,
+    ({ dtype, quantised }) => quantised?.scheme ?? dtype,
   );
   types.sort((a, b) => b[1] - a[1]);
   return types.map(([dtype]) => dtype).join(', ') || null;
@@ -91,6 +93,6 @@ export const cardOf = memoised((checkpoint: Checkpoint): ModelCard | null => {
     activeExperts: activeExperts ?? null,
     vocabulary: rows ?? settings.vocabulary ?? null,
     context: settings.context ?? (rows && shapeOf('positions')[0]) ?? null,
-    quantisation: settings.quantisation ?? quantisedTypes(weights),
+    quantisation: quantisedTypes(weights) ?? settings.quantisation ?? null,
   };
 });

@@ -29,6 +29,15 @@ const PLAIN_NORM = 2 ** 20;
 
 const roundUp = (count: number): number => Math.ceil(count / 4) * 4;
 
+/** Fresh pages cost as much as several products, so a finished matrix leaves its memory to the next. */
+let spare: WeakRef<Wasm<Kernels>> | undefined;
+
+function memoryFor(bytes: number): Wasm<Kernels> {
+  const wasm = spare?.deref();
+  spare = undefined;
+  return wasm && wasm.room + bytes <= wasm.bytes.length ? wasm : privateWasm(binary, bytes);
+}
+
 export class Matrix {
   /** The length of the vectors that it multiplies, and their size once padded. */
   readonly columns: number;
@@ -59,9 +68,16 @@ export class Matrix {
     this.bandRows = roundUp(BAND_VALUES / this.columns);
     checkLimit('spectrumColumns', this.columns);
     const held = (this.isHeld ? roundUp(this.rows) : this.bandRows) * this.bytes;
-    this.wasm = privateWasm<Kernels>(binary, held + vectors * this.bytes);
+    this.wasm = memoryFor(held + vectors * this.bytes);
     this.kernels = this.wasm.exports;
     this.values = new Float32Array(this.wasm.bytes.buffer, this.pointerTo(vectors), held / 4);
+    this.wasm.bytes.fill(0, this.pointerTo(0), this.pointerTo(vectors));
+    // Reading leaves the padding as it finds it.
+    if (this.columns % 4 > 0 || this.rows % 4 > 0) this.values.fill(0);
+  }
+
+  release(): void {
+    spare = new WeakRef(this.wasm);
   }
 
   pointerTo(vector: number): number {

@@ -110,6 +110,7 @@ export async function spectrumOf(request: SpectrumRequest, work: Work): Promise<
     values = leadingEigenvalues(basis.projected, count).map(Math.sqrt);
     if (steps >= LEAST_STEPS && hasSettled(values, before, steps)) break;
   }
+  matrix.release();
   return {
     values: values.map((value) => (value < RESOLUTION * values[0]! ? 0 : value / matrix.factor)),
     norm,

@@ -72,7 +72,7 @@ function SideBySide({ pair, difference: flat }: { pair: Pair; difference: Tensor
       </Nothing>
     );
   return (
-    <Heatmap subjects={subjects} flat={flat} quiet={quiet}>
+    <Heatmap subjects={subjects} flat={flat} origin={`${from.label} → ${to.label}`} quiet={quiet}>
       <ComparisonControls />
       {!sameShape(before.shape, after.shape) && (
         <Hint>

@@ -38,3 +38,11 @@ export function pairDecisions(
     gone: [...unpaired],
   };
 }
+
+/** Names a decision in links, wherever it stands in a result: `NAME#1` is the first of that name. */
+export const decisionKeys = (decisions: readonly Decision[]): string[] => {
+  const counts = new Map<string, number>();
+  return decisions.map(
+    ({ name }) => `${name}#${counts.set(name, (counts.get(name) ?? 0) + 1).get(name)}`,
+  );
+};

@@ -1,4 +1,4 @@
-import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
+import { useDeferredValue, useEffect, useMemo, useRef, type ReactNode } from 'react';
 import { stepWord } from '../../../compare/places';
 import { formatBytes, formatCount, formatValue } from '../../../model/wording';
 import { useSelection } from '../../state/selection';
@@ -7,12 +7,18 @@ import { Facts, Hint, Section } from '../../kit/panels';
 import { matcherOf } from '../../kit/tensor-names';
 import { DetailTree } from './DetailTree';
 import { entriesOf, findEntries, MAX_MATCHES } from './entries';
+import { useDetailQuery } from './query';
 
 /** What the selected checkpoint is, and all in it that is not a tensor. */
 export default function CheckpointDetails(): ReactNode {
   const { checkpoint } = useSelection();
   const { format, files, bytes, step, loss, details } = checkpoint;
-  const [typed, setTyped] = useState('');
+  const { typed, visits } = useDetailQuery();
+  const field = useRef<HTMLInputElement>(null);
+  const seen = useRef(visits);
+  useEffect(() => {
+    if (visits !== seen.current) field.current?.scrollIntoView({ block: 'start' });
+  }, [visits]);
   const query = useDeferredValue(typed.trim());
   const entries = useMemo(
     () => (query ? findEntries(details, matcherOf(query)) : entriesOf(details)),
@@ -34,11 +40,12 @@ export default function CheckpointDetails(): ReactNode {
       {details.size > 0 && (
         <Section title="Other values">
           <Input
+            ref={field}
             type="search"
             aria-label="Search other values"
             placeholder="Search keys and values"
             value={typed}
-            onChange={(event) => setTyped(event.target.value)}
+            onChange={(event) => useDetailQuery.setState({ typed: event.target.value })}
           />
           <DetailTree entries={entries} />
           {entries.length === 0 && <Hint>No key or value matches.</Hint>}

@@ -1,18 +1,17 @@
 import { ChevronsDownUp, ChevronsUpDown, Minus, Plus, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { nodeLabel } from '../../../model/graph';
-import { useParam } from '../../state/params';
 import { Button } from '../../kit/controls';
 import { useKeys } from '../../kit/use-keys';
 import type { Look } from './brush';
 import type { Camera } from './camera';
 import styles from './GraphCanvas.module.css';
-import { FOCUS, setFocus, unfoldEverything } from './params';
+import { setFocus, unfoldEverything, useFocus } from './params';
 
 const ZOOM_STEP = 1.5;
 
 export function Controls({ look, camera }: { look: Look; camera: Camera }): ReactNode {
-  const [focus] = useParam(FOCUS);
+  const focus = useFocus(look.flat);
   const zoomIn = (): void => camera.zoomBy(ZOOM_STEP);
   const zoomOut = (): void => camera.zoomBy(1 / ZOOM_STEP);
   useKeys({ 0: () => camera.fit(), '+': zoomIn, '=': zoomIn, '-': zoomOut });

@@ -13,8 +13,12 @@ export function GroupPanel({ look, item }: { look: Look; item: number }): ReactN
   const isWhole = item === tree.root;
   const operations = useMemo(() => {
     const counts = new Map<string, number>();
-    // The tree leaves out the nodes that are not drawn, such as constants.
-    for (const node of isWhole ? flat.nodes.keys() : tree.members(item))
+    // Constants and weights stand at a node's side, and count with it.
+    const within = (inner: number): number[] => [
+      ...(tree.group(inner) ? [] : [inner]),
+      ...[...tree.children(inner)].flatMap(within),
+    ];
+    for (const node of isWhole ? flat.nodes.keys() : within(item))
       counts.set(flat.nodes[node]!.op, (counts.get(flat.nodes[node]!.op) ?? 0) + 1);
     return [...counts].sort((a, b) => b[1] - a[1]);
   }, [flat, tree, item, isWhole]);
@@ -52,7 +56,12 @@ export function GroupPanel({ look, item }: { look: Look; item: number }): ReactN
           ]}
         />
       </Section>
-      <Section title="Operations">
+      <Section
+        title="Operations"
+        aside={
+          isWhole && inBodies > 0 ? `${formatCount(flat.nodes.length)} with subgraphs` : undefined
+        }
+      >
         <ul className={styles.rows}>
           <Paged
             items={operations}

@@ -15,7 +15,7 @@ import type { Look } from './brush';
 import styles from './GraphInspector.module.css';
 import { StateMark } from './Legend';
 import { Rows, soundnessOf, type Row } from './links';
-import { FOCUS, setFocus, type Focus } from './params';
+import { markOf, setFocus, useFocus, type Focus } from './params';
 import { ResultPanel } from './ResultPanel';
 
 interface Props {
@@ -24,7 +24,7 @@ interface Props {
 }
 
 function FocusButtons({ look, index }: Props): ReactNode {
-  const [focus] = useParam(FOCUS);
+  const focus = useFocus(look.flat);
   const { checkpoint, health } = look.status;
   const choices: [Focus['kind'], string][] = [
     ['before', 'What feeds it'],
@@ -43,7 +43,7 @@ function FocusButtons({ look, index }: Props): ReactNode {
             <Button
               key={kind}
               aria-pressed={isOn}
-              onClick={() => setFocus(isOn ? null : { kind, node: index })}
+              onClick={() => setFocus(isOn ? null : { kind, node: index, of: markOf(look.flat) })}
             >
               {text}
             </Button>

@@ -58,6 +58,17 @@ function useRevealing(look: Look, isCurrent: boolean, navigator: Navigator): voi
   useEffect(() => {
     if (isCurrent) reveal();
   }, [node, visits, isCurrent]);
+
+  const { selected = -1, flat, tree } = look;
+  const inner = selected >= flat.ownNodes && selected < tree.nodeCount ? selected : undefined;
+  const seenInner = useRef<number>(undefined);
+  const revealInner = useEffectEvent(() => {
+    if (inner !== undefined && inner !== seenInner.current) navigator.reveal(look, inner);
+    seenInner.current = inner;
+  });
+  useEffect(() => {
+    if (isCurrent) revealInner();
+  }, [inner, isCurrent]);
 }
 
 export function Viewport({ look, isCurrent }: { look: Look; isCurrent: boolean }): ReactNode {

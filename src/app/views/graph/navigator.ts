@@ -102,7 +102,7 @@ export class Navigator {
   }
 
   /** Unfolds to a node that was selected elsewhere. */
-  reveal({ tree, scene }: Picture, node: number): void {
+  reveal({ flat, tree, scene }: Picture, node: number): void {
     const closed = tree.around(node).filter((group) => {
       const slot = scene.slots[group]!;
       return scene.items[slot] !== group || !isFrame(scene, slot);
@@ -115,7 +115,8 @@ export class Navigator {
     }
     setOpen(tree, closed, true, false);
     const slot = scene.slots[node]!;
-    const changes = { [REVEALED.name]: String(node), [PART.name]: null };
+    const changes =
+      node < flat.ownNodes ? { [REVEALED.name]: String(node), [PART.name]: null } : {};
     writeTexts(slot < 0 ? { ...changes, [FOCUS.name]: null } : changes, { steer: false });
     this.goal = node;
     if (this.last)

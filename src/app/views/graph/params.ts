@@ -1,5 +1,6 @@
 import { choiceParam, numberParam, numbersParam, textParam } from '../../state/param-kinds';
-import { writeTexts, type Param } from '../../state/params';
+import { useParam, writeTexts, type Param } from '../../state/params';
+import type { FlatGraph } from '../../../graph/layout/outline';
 
 /** Groups, each as its first and last node. */
 const groupsParam = (name: string): Param<readonly string[]> => ({
@@ -36,20 +37,32 @@ const FOCUS_KINDS = ['before', 'after', 'nan'] as const;
 export interface Focus {
   readonly kind: (typeof FOCUS_KINDS)[number];
   readonly node: number;
+  /** The mark of the graph in which it was chosen. Without one it holds for any. */
+  readonly of?: string;
 }
 
 export const FOCUS: Param<Focus | null> = {
   name: 'only',
   fallback: null,
   parse(text) {
-    const [, word, node] = /^(\w+)-(\d+)$/.exec(text) ?? [];
+    const [, word, node, of] = /^([a-z]+)-(\d+)(?:-(\w+))?$/.exec(text) ?? [];
     const kind = FOCUS_KINDS.find((candidate) => candidate === word);
-    return kind && { kind, node: Number(node) };
+    return kind && { kind, node: Number(node), of };
   },
-  print: (focus) => `${focus?.kind}-${focus?.node}`,
+  print: (focus) =>
+    [focus?.kind, focus?.node, focus?.of].filter((it) => it !== undefined).join('-'),
 };
 
 export type Paint = typeof PAINT.fallback;
+
+export const markOf = ({ signature }: FlatGraph): string =>
+  Math.abs(Number(signature.split(',').at(-1))).toString(36);
+
+/** A node's number means nothing in another model's graph. */
+export function useFocus(flat: FlatGraph): Focus | null {
+  const [focus] = useParam(FOCUS);
+  return (focus?.of ?? markOf(flat)) === markOf(flat) ? focus : null;
+}
 
 export function setFocus(focus: Focus | null): void {
   writeTexts({ [FOCUS.name]: focus && FOCUS.print(focus), [CAMERA.name]: null });

@@ -15,7 +15,7 @@ import type { Measurements } from '../../../model/measurements';
 import { readParam, useParam, writeTexts } from '../../state/params';
 import { useSnapshot } from '../../state/session';
 import { useJob } from '../../state/use-job';
-import { FOCUS, FOLDED, OPENED, UNFOLD, type Focus } from './params';
+import { FOLDED, OPENED, UNFOLD, useFocus, type Focus } from './params';
 import { readersIn } from '../../../graph/model-graph';
 
 export interface Picture {
@@ -103,7 +103,7 @@ export function usePicture(checkpoint: Checkpoint, graph: Graph, isWanted: boole
   const [unfold] = useParam(UNFOLD);
   const [openedKeys] = useParam(OPENED);
   const [foldedKeys] = useParam(FOLDED);
-  const [focus] = useParam(FOCUS);
+  const focus = useFocus(flat);
   const keptNodes = useKept(checkpoint, flat, focus);
   const request = useMemo(() => {
     if (!tree) return null;

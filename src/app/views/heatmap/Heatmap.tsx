@@ -19,18 +19,21 @@ import type { Subject } from './cursor/Readout';
 import { SaveMenu } from './save/SaveMenu';
 import { REDUCTION_NAMES } from './cursor/Tooltip';
 import { useCamera } from './camera/use-camera';
-import { useCursor } from './cursor/use-cursor';
+import { useCursor, type Cursor } from './cursor/use-cursor';
 import { useDials } from './controls/use-dials';
 import { useFinder } from './cursor/use-finder';
 import { useLayout } from './controls/use-layout';
 import { useMarks } from './loading/use-marks';
 import { usePictures } from './loading/use-pictures';
+import { isTransposed, sliceText } from './save/naming';
 
 interface HeatmapProps {
   /** Of one shape, with values or an overview. Searching, selecting and saving take the last. */
   readonly subjects: readonly Subject[];
   /** The last, before the user gave it a shape. */
   readonly flat: Tensor;
+  /** The checkpoint that it is of, or the two that are compared: for saved files. */
+  readonly origin: string;
   /** Differences up to this are drawn as none. */
   readonly quiet?: number;
   /** Stands first in the bar above the pictures. */
@@ -38,7 +41,7 @@ interface HeatmapProps {
 }
 
 /** One tensor, or several that zoom together, with all that steers them. */
-export function Heatmap({ subjects, flat, quiet = 0, children }: HeatmapProps): ReactNode {
+export function Heatmap({ subjects, flat, origin, quiet = 0, children }: HeatmapProps): ReactNode {
   const tensors = subjects.map(({ tensor }) => tensor);
   const tensor = tensors.at(-1)!;
   const layout = useLayout(tensors);
@@ -57,7 +60,18 @@ export function Heatmap({ subjects, flat, quiet = 0, children }: HeatmapProps): 
   const shown = usePictures(tensors, sheet, frame);
   const dialsOfPanes = useDials(tensors, shown, quiet);
   const dials = [...new Set(dialsOfPanes)];
-  const cursor = useCursor(sheet, steering);
+  const panes = useRef<HTMLDivElement>(null);
+  const picking = useCursor(sheet, steering);
+  const cursor: Cursor = {
+    ...picking,
+    jumpTo(index) {
+      picking.jumpTo(index);
+      // The arrow keys should go on from the value that was found.
+      if (panes.current?.contains(document.activeElement)) return;
+      const plots = panes.current?.querySelectorAll<HTMLElement>('[role=application]') ?? [];
+      [...plots].at(-1)?.focus({ preventScroll: true });
+    },
+  };
   const finder = useFinder(tensor, sheet, frame, cursor);
   const [selects, setSelects] = useState(false);
   useMarks(tensor.id, shown);
@@ -73,7 +87,6 @@ export function Heatmap({ subjects, flat, quiet = 0, children }: HeatmapProps): 
   const bin =
     frame && !isLine && !isFixed && binOf(frame).some((cells) => cells > 1) ? binOf(frame) : null;
 
-  const panes = useRef<HTMLDivElement>(null);
   function picture(): Promise<Blob> {
     const { reduction, scale } = dials[0]!.colouring;
     const qualities = shown.pictures.map(({ quality }) => quality);
@@ -84,10 +97,24 @@ export function Heatmap({ subjects, flat, quiet = 0, children }: HeatmapProps): 
       scale !== 'linear' && `${scale} scale`,
     ];
     return pngOf(panes.current!, {
-      title: `${shownName(tensor)} · ${flat.dtype} · ${formatShape(tensor.shape)}`,
+      title: [
+        origin,
+        shownName(tensor),
+        flat.differenceIn ?? flat.dtype,
+        formatShape(tensor.shape),
+        sliceText(sheet),
+        isTransposed(sheet) && 'transposed',
+      ]
+        .filter(Boolean)
+        .join(' · '),
       note: notes.filter(Boolean).join(' · '),
       signs,
-      colourings: isLine ? [] : dials.map(({ colouring }) => colouring),
+      bars: isLine
+        ? []
+        : dials.map(({ title, colouring }) => ({
+            title: dials.length > 1 ? title : undefined,
+            colouring,
+          })),
     });
   }
 
@@ -103,7 +130,13 @@ export function Heatmap({ subjects, flat, quiet = 0, children }: HeatmapProps): 
           />
         )}
         <ColourMenu dials={dials} />
-        <SaveMenu tensor={tensor} selection={cursor.box} picture={picture} />
+        <SaveMenu
+          tensor={tensor}
+          origin={origin}
+          sheet={sheet}
+          selection={cursor.box}
+          picture={picture}
+        />
       </Toolbar>
       <div className={styles.header}>
         <div>

@@ -19,6 +19,8 @@ import { shownName } from '../../../model/tensor';
 import type { Meanings } from '../../../model/axes';
 
 const CAPTION_PIXELS = 22;
+/** In a narrower pane, the checkpoint's name has a line of its own. */
+const NARROW_PIXELS = 200;
 const GAP_PIXELS = 10;
 
 /** How the panes share their area. They are all of one size. */
@@ -105,9 +107,11 @@ export function Panes({
           <figure key={pane}>
             {title && (
               <figcaption
+                data-narrow={size.width < NARROW_PIXELS}
                 style={{
                   height: CAPTION_PIXELS,
-                  paddingLeft: margins.corner[1] + pixelsOf(frame).start[1],
+                  paddingLeft:
+                    size.width < NARROW_PIXELS ? 0 : margins.corner[1] + pixelsOf(frame).start[1],
                   width: size.width,
                   translate: `0 ${Math.round(pixelsOf(frame).start[0])}px`,
                 }}
@@ -148,6 +152,7 @@ export function Panes({
         subjects={subjects}
         meanings={meanings}
         cursor={cursor}
+        isStacked={isStacked}
         corner={isCursorHigh ? 'bottom' : 'top'}
       />
     </div>

@@ -1,8 +1,22 @@
 // What a link holds of a heatmap.
+import { range } from 'd3';
 import { useCallback, useMemo } from 'react';
 import { REDUCTIONS } from '../../../measure/tiles/tile';
-import { choiceParam, flagParam, numberParam, numbersParam } from '../../state/param-kinds';
-import { useParam, useViewState, writeParam, writeTexts, type Param } from '../../state/params';
+import {
+  choiceParam,
+  flagParam,
+  numberParam,
+  numbersParam,
+  textsParam,
+} from '../../state/param-kinds';
+import {
+  readParam,
+  useParam,
+  useViewState,
+  writeParam,
+  writeTexts,
+  type Param,
+} from '../../state/params';
 import { TENSOR } from '../../state/selection';
 import type { Style } from './colour/colouring';
 import { MAPS } from './colour/colours';
@@ -31,7 +45,7 @@ function rangeParam(name: string): Param<Range | null> {
       const [low, high, unit] = numbers.parse(text) ?? [];
       return unit === undefined ? undefined : { low: low!, high: high!, unit };
     },
-    print: (range) => numbers.print(range && [range.low, range.high, range.unit]),
+    print: (own) => numbers.print(own && [own.low, own.high, own.unit]),
   };
 }
 
@@ -59,18 +73,47 @@ const OWNER = 'of';
 const isOwned = (texts: ReadonlyMap<string, string>): boolean =>
   !texts.has(OWNER) || texts.get(OWNER) === texts.get(TENSOR.name);
 
+/** A range takes trouble to choose, so those of other tensors are kept: a name, then one text for each. */
+const KEPT = [RANGE, DIFFERENCE_RANGE].map(({ name }) => name);
+const OTHERS = textsParam('ranges');
+const MOST_OTHERS = 16;
+
+function keptIn(others: readonly string[]): Map<string, readonly string[]> {
+  const width = KEPT.length + 1;
+  return new Map(
+    range(0, others.length, width).map((at) => [others[at]!, others.slice(at + 1, at + width)]),
+  );
+}
+
+function takeOver(texts: ReadonlyMap<string, string>): void {
+  const kept = keptIn(readParam(OTHERS));
+  const tensor = texts.get(TENSOR.name) ?? '';
+  const own = kept.get(tensor) ?? [];
+  const leaving = KEPT.map((name) => texts.get(name) ?? '');
+  kept.delete(tensor);
+  if (leaving.some(Boolean)) kept.set(texts.get(OWNER)!, leaving);
+  writeTexts(Object.fromEntries(OWNED.map(({ name }) => [name, own[KEPT.indexOf(name)] || null])));
+  writeParam(OTHERS, [...kept].slice(-MOST_OTHERS).flat(2));
+}
+
 export function writeOwned<Value>(param: Param<Value | null>, value: Value | null): void {
   const { texts } = useViewState.getState();
-  if (!isOwned(texts)) writeTexts(Object.fromEntries(OWNED.map(({ name }) => [name, null])));
+  if (!isOwned(texts)) takeOver(texts);
   writeParam(param, value);
   const isAnySet = OWNED.some(({ name }) => useViewState.getState().texts.has(name));
-  writeTexts({ [OWNER]: isAnySet ? (texts.get(TENSOR.name) ?? null) : null });
+  writeTexts({
+    [OWNER]: isAnySet || readParam(OTHERS).length > 0 ? (texts.get(TENSOR.name) ?? null) : null,
+  });
 }
 
 export function useOwned<Value>(
   param: Param<Value | null>,
 ): [Value | null, (value: Value | null) => void] {
   const [value] = useParam(param);
+  const [others] = useParam(OTHERS);
+  const [tensor] = useParam(TENSOR);
   const applies = useViewState(({ texts }) => isOwned(texts));
-  return [applies ? value : null, useCallback((next) => writeOwned(param, next), [param])];
+  const text = keptIn(others).get(tensor ?? '')?.[KEPT.indexOf(param.name)];
+  const kept = useMemo(() => (text ? (param.parse(text) ?? null) : null), [param, text]);
+  return [applies ? value : kept, useCallback((next) => writeOwned(param, next), [param])];
 }

@@ -8,6 +8,8 @@ import type { RestoreChain, Version } from './versions';
 const LOW = 30;
 const TIER = 34;
 const MAX_TIERS = 3;
+/** The widths of a label with and without its last words. */
+const [WORDY, TERSE] = [84, 48];
 
 interface ArcsProps {
   readonly shown: readonly Version[];
@@ -39,6 +41,15 @@ export function Arcs({ shown, versions, chain, columnWidth }: ArcsProps): ReactN
     });
   });
   const height = Math.max(LOW, ...arcs.map(({ rise }) => rise)) + 34;
+  // Where labels would meet, the first keeps its place. The table below has all the figures.
+  const labelled: typeof arcs = [];
+  const middleOf = ({ from, to }: (typeof arcs)[number]): number => (xOf(from) + xOf(to)) / 2;
+  const room = columnWidth < WORDY ? TERSE : WORDY;
+  for (const arc of arcs.filter((it) => it.delta && middleOf(it) > columnWidth / 3)) {
+    const meets = (other: typeof arc): boolean =>
+      other.rise === arc.rise && Math.abs(middleOf(other) - middleOf(arc)) < room;
+    if (!labelled.some(meets)) labelled.push(arc);
+  }
   return (
     <svg
       className={styles.arcs}
@@ -47,7 +58,8 @@ export function Arcs({ shown, versions, chain, columnWidth }: ArcsProps): ReactN
       role="img"
       aria-label="Deltas between versions; the table below has their figures"
     >
-      {arcs.map(({ from, to, delta, rise }) => {
+      {arcs.map((arc) => {
+        const { from, to, delta, rise } = arc;
         const [start, end] = [xOf(from) + 3, xOf(to) - 3];
         const middle = (start + end) / 2;
         const top = height - (rise * 4) / 3;
@@ -64,11 +76,11 @@ export function Arcs({ shown, versions, chain, columnWidth }: ArcsProps): ReactN
             <polygon
               points={`${end - 4},${height - 7} ${end + 4},${height - 7} ${end},${height}`}
             />
-            {delta && middle > columnWidth / 3 && (
+            {delta && labelled.includes(arc) && (
               <text x={middle} y={height - rise - (ratio === undefined ? 7 : 20)}>
                 {formatBytes(delta.deltaBytes)}
                 <tspan x={middle} dy={13}>
-                  {ratio !== undefined && `${formatShare(ratio)} of full`}
+                  {ratio !== undefined && formatShare(ratio) + (room === WORDY ? ' of full' : '')}
                 </tspan>
               </text>
             )}

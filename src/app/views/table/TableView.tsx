@@ -9,6 +9,7 @@ import {
   useMemo,
   useRef,
   useState,
+  type CSSProperties,
   type KeyboardEvent,
   type ReactNode,
 } from 'react';
@@ -38,6 +39,23 @@ const FILTER = textParam('filter', '');
 const ROW_HEIGHT = 27;
 const TEXT_COLUMNS = COLUMNS.filter((column) => 'text' in column);
 
+/** What comes before the layer's number gives way first, then what follows it, and the number never. */
+function Name({ text }: { text: string }): ReactNode {
+  const [, before = '', number = '', after = text] =
+    /^(.*?)((?<=[./])\d+[./])(.*)$/s.exec(text) ?? [];
+  return (
+    <>
+      <span data-part="before">
+        <bdi>{before}</bdi>
+      </span>
+      {number}
+      <span>
+        <bdi>{after}</bdi>
+      </span>
+    </>
+  );
+}
+
 function Cells({
   tensor,
   measurements,
@@ -52,7 +70,7 @@ function Cells({
       const text = column.text(tensor);
       return (
         <div key={column.id} role="gridcell" data-column={column.id} title={text}>
-          <bdi>{text}</bdi>
+          {column.id === 'name' ? <Name text={text} /> : text}
         </div>
       );
     }
@@ -170,6 +188,7 @@ export default function TableView(): ReactNode {
       ) : (
         <div
           className={styles.frame}
+          style={{ '--names': `${widths[0]}px` } as CSSProperties}
           data-more-left={scrollLeft > 0}
           data-more-right={room > 0 && grid.minWidth - scrollLeft > room + 1}
         >
@@ -198,7 +217,10 @@ export default function TableView(): ReactNode {
                     <SortButton
                       column={column.id}
                       sorting={sorting}
-                      onSort={setSorting}
+                      onSort={(next) => {
+                        setSorting(next);
+                        virtualizer.scrollToOffset(0);
+                      }}
                       isText={'text' in column}
                     >
                       {column.title}

@@ -48,7 +48,7 @@ const figure = (id: 'min' | 'max' | 'mean' | 'std' | 'l2', title: string = id): 
 });
 
 export const COLUMNS: readonly Column[] = [
-  { id: 'name', title: 'name', width: 180, text: shownName },
+  { id: 'name', title: 'name', width: 230, text: shownName },
   { id: 'dtype', title: 'type', width: 58, text: ({ dtype }) => dtype },
   { id: 'shape', title: 'shape', width: 92, text: ({ shape }) => formatShape(shape) },
   count('nan', 'NaN'),

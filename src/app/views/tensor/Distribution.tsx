@@ -121,6 +121,7 @@ export function Distribution({
   return (
     <Section title={title} aside={hasBars ? toggles : undefined}>
       <CountedHistogram
+        isWhole={isDType(tensor.dtype) && ['int', 'bool'].includes(DTYPES[tensor.dtype].kind)}
         counted={counted}
         logCounts={logCounts}
         logValues={logValues}

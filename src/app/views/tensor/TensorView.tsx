@@ -75,7 +75,7 @@ function Absent({ tensor, absence }: { tensor: Tensor; absence: Absence }): Reac
   );
 }
 
-function Present({ flat }: { flat: Tensor }): ReactNode {
+function Present({ flat, origin }: { flat: Tensor; origin: string }): ReactNode {
   const tensor = useShaper()(flat);
   const absence = useAbsence(tensor);
   const head = useSnapshot(({ measurements }) => statisticsOf(measurements, tensor)?.head);
@@ -83,7 +83,7 @@ function Present({ flat }: { flat: Tensor }): ReactNode {
   if (countOf(tensor.shape) === 1 && isKnown) return <Scalar tensor={tensor} />;
   if (absence && !storedSheetOf(tensor)) return <Absent tensor={tensor} absence={absence} />;
   return (
-    <Heatmap subjects={[{ tensor }]} flat={flat}>
+    <Heatmap subjects={[{ tensor }]} flat={flat} origin={origin}>
       {absence && (
         <Hint>
           {absence.title}. {absence.reason}
@@ -95,5 +95,9 @@ function Present({ flat }: { flat: Tensor }): ReactNode {
 
 export default function TensorView(): ReactNode {
   const selection = useSelection();
-  return selection.tensor ? <Present flat={selection.tensor} /> : <Missing selection={selection} />;
+  return selection.tensor ? (
+    <Present flat={selection.tensor} origin={selection.checkpoint.label} />
+  ) : (
+    <Missing selection={selection} />
+  );
 }

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { useParam, type Param } from '../../../state/params';
 import { Button, Segmented } from '../../../kit/controls';
 import { Popover } from '../../../kit/overlays';
@@ -19,12 +19,29 @@ export interface Dial {
 function RangeFields({ title, param, colouring }: Dial): ReactNode {
   const [chosen, choose] = useOwned(param);
   const { low, high, unit, scale } = colouring;
+  // One end may pass the other for as long as the other is still to be typed.
+  const [waiting, setWaiting] = useState<Partial<Range>>({});
+  const [fault, setFault] = useState<string>();
   function commit(end: 'low' | 'high', text: string): boolean {
-    const range = { low, high, unit, [end]: text === '' ? NaN : Number(text.replace('−', '-')) };
-    const isSound =
-      Number.isFinite(range[end]) && range.low < range.high && (scale !== 'log' || range.low > 0);
+    const value = text === '' ? NaN : Number(text.replace('−', '-'));
+    const isNumber = Number.isFinite(value) && (scale !== 'log' || value > 0);
+    const range = { low, high, unit, ...waiting, [end]: value };
+    const isSound = isNumber && range.low < range.high;
+    if (isNumber) setWaiting(isSound ? {} : { ...waiting, [end]: value });
     if (isSound) choose(range);
-    return isSound;
+    const other =
+      end === 'low'
+        ? `Now give an upper end above ${value}.`
+        : `Now give a lower end below ${value}.`;
+    setFault(
+      isSound ? undefined : isNumber ? other : `Give a number${scale === 'log' ? ' above 0' : ''}.`,
+    );
+    return isNumber;
+  }
+  function toggle(): void {
+    setWaiting({});
+    setFault(undefined);
+    choose(chosen ? null : { low, high, unit });
   }
   return (
     <>
@@ -32,17 +49,22 @@ function RangeFields({ title, param, colouring }: Dial): ReactNode {
       <span>
         <TypedField
           aria-label={`${title}, from`}
-          value={String(low)}
+          value={String(waiting.low ?? low)}
           onCommit={(text) => commit('low', text)}
         />
         <TypedField
           aria-label={`${title}, to`}
-          value={String(high)}
+          value={String(waiting.high ?? high)}
           onCommit={(text) => commit('high', text)}
         />
-        <Button aria-pressed={!chosen} onClick={() => choose(chosen ? null : { low, high, unit })}>
+        <Button aria-pressed={!chosen} onClick={toggle}>
           Auto
         </Button>
+        {fault && (
+          <small role="alert" className={styles.fault}>
+            {fault}
+          </small>
+        )}
       </span>
     </>
   );

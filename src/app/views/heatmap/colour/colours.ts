@@ -36,7 +36,8 @@ const RAMPS = {
   },
 };
 
-export const INF_COLOURS = { positive: '#ffd60a', negative: '#14b88a' };
+/** Neither is a green, which stands for a completed node. */
+export const INF_COLOURS = { positive: '#ffd60a', negative: '#00e1ff' };
 
 export const STEPS = 255;
 

@@ -19,6 +19,8 @@ interface CardProps {
   readonly subjects: readonly Subject[];
   readonly meanings: Meanings;
   readonly cursor: Cursor;
+  /** The panes stand one above another. */
+  readonly isStacked: boolean;
   readonly corner: 'top' | 'bottom';
 }
 
@@ -27,11 +29,12 @@ export function CursorCard({
   subjects,
   meanings,
   cursor: { index, box, isDragging, set },
+  isStacked,
   corner,
 }: CardProps): ReactNode {
   const { tensor, title } = subjects.at(-1)!;
-  // The statistics are large, and must not cover the last pane, which they describe.
-  const isOverFirst = Boolean(box) && subjects.length > 1;
+  // It must not cover the last pane, which is the one that people look at.
+  const isOverFirst = subjects.length > 1;
   const corners = box
     ? [box.start, box.start.map((from, axis) => from + box.shape[axis]! - 1)]
     : [index ?? []];
@@ -40,7 +43,7 @@ export function CursorCard({
       role="status"
       aria-label="Selection"
       className={index ? styles.card : undefined}
-      data-corner={isOverFirst ? 'top' : corner}
+      data-corner={isOverFirst && (box || isStacked) ? 'top' : corner}
       style={isOverFirst ? { left: 14, right: 'auto' } : undefined}
     >
       {index && (

@@ -1,5 +1,5 @@
 // A vector as a line: the mean of each bin, in a band from its least to its greatest value.
-import { area, extent, line, scaleLinear } from 'd3';
+import { area, extent, line, range, scaleLinear, scaleLog, scaleSymlog } from 'd3';
 import { FINITE } from '../../../../measure/tiles/tile';
 import { formatValue } from '../../../../model/wording';
 import { drawLabel } from './draw-axes';
@@ -17,7 +17,8 @@ export function drawLine(
   scene: Scene,
   bounds?: readonly [number, number],
 ): SpotKind[] {
-  const { frame, picture, palette } = scene;
+  const { frame, picture, palette, colouring } = scene;
+  const isLog = colouring.scale === 'log';
   const [height, width] = frame.room;
   const points = picture.tiles
     .filter(({ bin }) => picture.quality === 'sampled' || bin[1] === picture.tiles[0]!.bin[1])
@@ -30,17 +31,44 @@ export function drawLine(
           corner[1] + (at + 0.5) * step[1],
           frame.origin[1] + (frame.size[1] - 0.5) * frame.scale[1],
         );
-        return { x, flags, min: tile.min[at]!, mean: tile.mean[at]!, max: tile.max[at]! };
+        const [min, mean, max] = [tile.min[at]!, tile.mean[at]!, tile.max[at]!];
+        // As in the colours, a log scale is of magnitudes.
+        return isLog
+          ? {
+              x,
+              flags,
+              min: Math.max(0, min, -max),
+              mean: Math.abs(mean),
+              max: Math.max(max, -min),
+            }
+          : { x, flags, min, mean, max };
       });
     })
     .sort((a, b) => a.x - b.x);
   type Point = (typeof points)[number];
   const isFinite = ({ flags }: Point): boolean => (flags & FINITE) > 0;
-  const [low = 0, high = 1] =
-    bounds ?? extent(points.filter(isFinite).flatMap(({ min, max }) => [min, max]));
-  const y = scaleLinear([low, high], [height - INSET_PIXELS, INSET_PIXELS]).clamp(true);
+  const values = points.filter(isFinite).flatMap(({ min, max }) => [min, max]);
+  const [low = Number(isLog), high = 1] = bounds ?? extent(values.filter((it) => !isLog || it > 0));
+  const scale = {
+    linear: scaleLinear(),
+    log: scaleLog(),
+    symlog: scaleSymlog().constant(colouring.unit),
+  }[colouring.scale];
+  const y = scale
+    .domain([low, high])
+    .range([height - INSET_PIXELS, INSET_PIXELS])
+    .clamp(true);
 
-  for (const tick of y.ticks(height / 60)) {
+  // Even steps up the plot, each at the roundest value near it.
+  const count = Math.ceil(height / 60);
+  const uneven = range(count + 1).map((at) =>
+    Number(y.invert(INSET_PIXELS + (at / count) * (height - 2 * INSET_PIXELS)).toPrecision(2)),
+  );
+  const ticks =
+    colouring.scale === 'linear'
+      ? y.ticks(height / 60)
+      : new Set(uneven.filter((it) => it >= low && it <= high));
+  for (const tick of ticks) {
     context.fillStyle = tick === 0 ? palette.lineStrong : palette.line;
     context.fillRect(0, snap(y(tick) - 0.5), width, 1);
     drawLabel(context, scene, 0, y(tick), formatValue(tick));

@@ -7,16 +7,20 @@ import { partInView, type Scene } from './draw-tiles';
 import { pixelAt, type Frame } from '../camera/frame';
 import type { Painted } from './paint';
 import type { SpotKind } from './spots';
+import { formatValue } from '../../../../model/wording';
 
 /** Bins this large show by themselves. */
 const UNMARKED_PIXELS = 7;
 const NEIGHBOURHOOD_PIXELS = 14;
-/** Yellow and green need a dark edge on any ground. */
+/** Yellow and cyan need a dark edge on any ground. */
 const HALO = '#16191f';
 const MARK_PIXELS = 10;
 const MAX_NEIGHBOURS = 4;
 const MAX_MARKS = { nan: 96, posInf: 48, negInf: 48, outlier: 8 };
-const UNMARKED_OUTLIER_PIXELS = 18;
+/** An outlier has the colour of the range's end, so only a cell that holds its number needs no mark. */
+const UNMARKED_OUTLIER_PIXELS = 40;
+/** Beside cells this large, there is room to write an outlier's value. */
+const NUMBERED_PIXELS = 7;
 
 export const spotColour = (kind: SpotKind, palette: Palette): string =>
   ({
@@ -57,6 +61,7 @@ export function drawSpot(
 
 interface Spot {
   readonly pixel: Pair;
+  readonly value: number;
   readonly size: number;
 }
 
@@ -72,7 +77,8 @@ function placed(tile: Tile, bins: readonly number[], frame: Frame, kind: SpotKin
     .map((at) => {
       const place: Pair = [Math.floor(at / columns), at % columns];
       const pixel = pairOf((d) => Math.min(limit[d] - 0.5, corner[d] + (place[d] + 0.5) * step[d]));
-      return { pixel, size: Math.abs(reduced(tile, 'largest', at)) };
+      const value = reduced(tile, 'largest', at);
+      return { pixel, value, size: Math.abs(value) };
     })
     .filter(({ pixel }) => pixel.every((at, d) => at >= 0 && at <= frame.room[d]!));
 }
@@ -114,6 +120,22 @@ function spotsToMark(
   ];
 }
 
+function drawValue(
+  context: CanvasRenderingContext2D,
+  { frame, palette }: Scene,
+  [y, x]: Pair,
+  value: number,
+): void {
+  const text = formatValue(value, 3);
+  context.font = `600 11px ${palette.mono}`;
+  const width = context.measureText(text).width + 6;
+  const left = x + MARK_PIXELS + width > frame.room[1] ? x - MARK_PIXELS - width : x + MARK_PIXELS;
+  context.fillStyle = palette.stage;
+  context.fillRect(left, y - 8, width, 16);
+  Object.assign(context, { fillStyle: palette.text, textAlign: 'left', textBaseline: 'middle' });
+  context.fillText(text, left + 3, y + 0.5);
+}
+
 /** Outlines the pixels that would be easy to miss. Returns the kinds that it drew. */
 export function drawSpots(
   context: CanvasRenderingContext2D,
@@ -122,9 +144,11 @@ export function drawSpots(
 ): SpotKind[] {
   return (['outlier', 'negInf', 'posInf', 'nan'] as const).filter((kind) => {
     const drawn: Pair[] = [];
-    for (const { pixel } of spotsToMark(kind, scene, painted)) {
+    for (const { pixel, value } of spotsToMark(kind, scene, painted)) {
       if (drawn.some(([y, x]) => Math.hypot(y - pixel[0], x - pixel[1]) < MARK_PIXELS)) continue;
       drawSpot(context, kind, pixel, scene.palette);
+      if (kind === 'outlier' && Math.min(...scene.frame.scale) >= NUMBERED_PIXELS)
+        drawValue(context, scene, pixel, value);
       drawn.push(pixel);
     }
     return drawn.length > 0;

@@ -10,6 +10,8 @@ import styles from './Histogram.module.css';
 type Interval = readonly [low: number, high: number];
 
 export interface ChartOptions {
+  /** The values are integers, so a bar ends one short of where the next begins. */
+  readonly isWhole?: boolean;
   readonly logCounts?: boolean;
   /** Magnitudes, by powers of two, in place of values. */
   readonly logValues?: boolean;
@@ -24,6 +26,7 @@ const FEW_BARS = 4;
 
 export function HistogramChart({
   histogram,
+  isWhole,
   logCounts,
   logValues = false,
   brushed,
@@ -66,6 +69,10 @@ export function HistogramChart({
   const pitch = width / counts.length;
   const barWidth = Math.min(48, pitch > 3 ? pitch - 1 : pitch);
   const edge = (bar: number): string => formatValue(valueAt(bar / counts.length), 3);
+  const end = (bar: number): string =>
+    isWhole && !logValues && valueAt(0) < valueAt(1)
+      ? formatValue(Math.round(valueAt(bar / counts.length)) - 1, 3)
+      : edge(bar);
   const zero = logValues ? NaN : shareOf(0);
   const isConstant = valueAt(0) === valueAt(1);
   const isSqueezed = tails.some(Boolean) && counts.filter(Boolean).length <= FEW_BARS;
@@ -75,7 +82,7 @@ export function HistogramChart({
         width={width}
         height={HEIGHT}
         role="img"
-        aria-label={`Histogram of ${formatCount(sum(counts))} ${logValues ? 'magnitudes' : 'values'}, from ${edge(0)} to ${edge(counts.length)}`}
+        aria-label={`Histogram of ${formatCount(sum(counts))} ${logValues ? 'magnitudes' : 'values'}, from ${edge(0)} to ${end(counts.length)}`}
         onPointerMove={({ clientX, currentTarget }) =>
           setHovered(Math.floor((clientX - currentTarget.getBoundingClientRect().left) / pitch))
         }
@@ -101,9 +108,7 @@ export function HistogramChart({
       <figcaption>
         {hovered !== null && hovered in counts ? (
           <>
-            <span>
-              {edge(hovered)} … {edge(hovered + 1)}
-            </span>
+            <span>{[...new Set([edge(hovered), end(hovered + 1)])].join(' … ')}</span>
             <strong>{formatCount(counts[hovered]!)}</strong>
           </>
         ) : isConstant ? (
@@ -118,7 +123,7 @@ export function HistogramChart({
                 0
               </span>
             )}
-            <span>{edge(counts.length)}</span>
+            <span>{end(counts.length)}</span>
           </>
         )}
       </figcaption>

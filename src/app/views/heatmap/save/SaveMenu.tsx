@@ -11,34 +11,53 @@ import { download } from '../../../kit/download';
 import { MenuItem, Popover } from '../../../kit/overlays';
 import { isDifference } from '../colour/colouring';
 import styles from '../controls/Menus.module.css';
+import { ALL, type Sheet } from '../../../../measure/tiles/sheet';
+import { cropOf, transposedOf } from '../../../../model/derived';
+import { fileName, isTransposed, sliceText } from './naming';
 
 /** Past this, saving takes long enough to be announced. */
 const QUICK_BYTES = 64 * 2 ** 20;
 
 interface SaveProps {
   readonly tensor: Tensor;
+  /** The checkpoint that it is of, or the two of a difference. */
+  readonly origin: string;
+  readonly sheet: Sheet;
   readonly selection: Box | null;
   readonly picture: () => Promise<Blob>;
 }
 
-export function SaveMenu({ tensor, selection, picture }: SaveProps): ReactNode {
-  const stem = `${shownName(tensor).replaceAll('/', '.')}${isDifference(tensor) ? '.difference' : ''}`;
+export function SaveMenu({ tensor, origin, sheet, selection, picture }: SaveProps): ReactNode {
+  const stem = fileName(origin, shownName(tensor), isDifference(tensor) && 'difference');
+  const turned = isTransposed(sheet) && 'transposed';
   const save = (name: string, made: Promise<Blob>): void =>
     void made.then(
       (blob) => download(name, blob),
       (error: unknown) => notify('error', `${name} was not saved. ${toScopeError(error).message}`),
     );
 
-  function itemsFor(what: string, box: Box | null, suffix = ''): ReactNode {
+  function itemsFor(
+    what: string,
+    box: Box | null,
+    suffix?: string,
+    order?: readonly number[],
+  ): ReactNode {
     const { bytes, remoteBytes } = costOf(tensor, box ? [box] : []);
     return (['npy', 'csv'] as const).map((format) => (
       <MenuItem
         key={format}
         disabled={!box || !hasValues(tensor)}
         onClick={() => {
-          const name = `${stem}${suffix}.${format}`;
+          const name = fileName(stem, suffix, format);
+          const part = order ? transposedOf(cropOf(tensor, box!), order) : undefined;
           if (bytes > QUICK_BYTES) notify('plain', `Reading ${formatBytes(bytes)} for ${name}…`);
-          save(name, backend.pool.run(`heatmap.${format}`, { tensor, box: box! }));
+          save(
+            name,
+            backend.pool.run(
+              `heatmap.${format}`,
+              part ? { tensor: part, box: wholeOf(part.shape) } : { tensor, box: box! },
+            ),
+          );
         }}
       >
         {what} as {format === 'csv' ? 'CSV' : 'npy'}
@@ -52,11 +71,20 @@ export function SaveMenu({ tensor, selection, picture }: SaveProps): ReactNode {
   const place = selection?.start
     .map((from, axis) => `${from}-${from + selection.shape[axis]!}`)
     .join('_');
+  const [down, across] = sheet.axes;
+  const asShown = turned
+    ? [...tensor.shape.keys()].with(down, across).with(across, down)
+    : undefined;
+  const slice =
+    sliceText(sheet) &&
+    `slice_${sheet.slice.map((fixed) => (fixed === ALL ? 'all' : fixed)).join('_')}`;
   return (
     <Popover label="Save">
-      <MenuItem onClick={() => save(`${stem}.png`, picture())}>Picture as PNG</MenuItem>
+      <MenuItem onClick={() => save(fileName(stem, slice, turned, 'png'), picture())}>
+        Picture as PNG
+      </MenuItem>
       {itemsFor(isDifference(tensor) ? 'Difference' : 'Tensor', wholeOf(tensor.shape))}
-      {itemsFor('Selection', selection, `.${place}`)}
+      {itemsFor('Selection', selection, fileName(place, turned), asShown)}
     </Popover>
   );
 }

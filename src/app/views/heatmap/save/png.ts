@@ -7,7 +7,7 @@ import { SIGN_NAMES, type Sign } from '../colour/Legend';
 
 const PADDING = 16;
 const HEAD = 40;
-const FOOT = 72;
+const FOOT = 84;
 const BAR_WIDTH = 240;
 const BAR_HEIGHT = 8;
 
@@ -15,7 +15,7 @@ export interface Plate {
   readonly title: string;
   readonly note: string;
   readonly signs: readonly Sign[];
-  readonly colourings: readonly Colouring[];
+  readonly bars: readonly { readonly title?: string; readonly colouring: Colouring }[];
 }
 
 function drawBar(
@@ -43,7 +43,7 @@ function drawBar(
 /** The canvases and captions in `panes` as they stand, under a title and over their colour bars. */
 export async function pngOf(
   panes: HTMLElement,
-  { title, note, signs, colourings }: Plate,
+  { title, note, signs, bars }: Plate,
 ): Promise<Blob> {
   const palette = readPalette();
   const outer = panes.getBoundingClientRect();
@@ -65,12 +65,14 @@ export async function pngOf(
     }
   }
 
-  const top = HEAD + outer.height + 8;
-  const width = Math.min(BAR_WIDTH, outer.width / colourings.length - PADDING);
+  const top = HEAD + outer.height + 20;
+  const width = Math.min(BAR_WIDTH, outer.width / bars.length - PADDING);
   Object.assign(context, { fillStyle: palette.muted, font: `11px ${palette.mono}` });
-  colourings.forEach((colouring, at) =>
-    drawBar(context, colouring, PADDING + at * (outer.width - width), top, width),
-  );
+  for (const [at, bar] of bars.entries()) {
+    const left = PADDING + at * (outer.width - width);
+    context.fillText(bar.title ?? '', left, top - 5);
+    drawBar(context, bar.colouring, left, top, width);
+  }
   context.font = `12px ${palette.sans}`;
   let left = PADDING;
   for (const sign of signs.filter((sign) => sign !== 'dead' && sign !== 'peaks')) {
