@@ -40,7 +40,9 @@ async function run({ given }: Input, random: Random, studyOneIn: number): Promis
   if (!Array.isArray(inputs)) return 'refused';
   const catalog = await list(inputs);
   if (catalog.runs.length + catalog.recordedDeltas.length === 0) return 'refused';
-  if (!random.oneIn(studyOneIn)) return 'opened';
+  // Damage to one file of a folder refuses only a part of it.
+  const isSpoiled = checkpointsOf(catalog).some(({ problems }) => problems.length > 0);
+  if (!random.oneIn(studyOneIn)) return isSpoiled ? 'refused' : 'opened';
   await study(inputs, catalog, random);
   return 'studied';
 }

@@ -25,6 +25,7 @@ const PARSERS: Record<string, [share: number, mutate?: Mutation]> = {
   'TensorFlow index': [3],
   OCDBT: [2],
   'Orbax JSON': [2, mutateText],
+  zstd: [1],
   zip: [4],
   tar: [2],
   gzip: [2],

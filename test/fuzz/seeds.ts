@@ -1,5 +1,5 @@
 // What is mutated: each part of each fixture that a parser reads, and how it goes back in its place.
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { deflateSync, gunzipSync, gzipSync } from 'node:zlib';
 import { unzipSync, zipSync } from 'fflate';
@@ -41,6 +41,7 @@ const PARSERS: [parser: string, start: RegExp, path?: RegExp][] = [
   ['GGUF', /^GGUF/],
   ['npy', /^.NUMPY/],
   ['zip', /^PK/],
+  ['zstd', /^\(\xb5\/\xfd/],
   ['Orbax JSON', /^/, /(_METADATA|\.zarray|zarr\.json|_sharding)$/],
   ['OCDBT', /^\f\xdb/],
   ['HDF5', /^.HDF/],
@@ -169,7 +170,7 @@ async function ocdbtSeedOf(files: Files): Promise<Seed> {
 }
 
 export async function allSeeds(fixtures: string) {
-  const names = readdirSync(fixtures).filter((name) => !name.includes('.'));
+  const names = readdirSync(fixtures).filter((name) => existsSync(join(fixtures, name, 'input')));
   const seeds = names.sort().flatMap((name) => [...seedsOf(name, filesOf(fixtures, name))]);
   for (const name of ARCHIVED) {
     const files = filesOf(fixtures, name);
