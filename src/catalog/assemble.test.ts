@@ -115,6 +115,19 @@ describe('a series', () => {
     });
   });
 
+  test.each([
+    [['good_step_1', 'good_step_2', 'good_step_3', 'bad_step_1'], 2],
+    [['teacher_3', 'teacher_6', 'teacher_9', 'student_5', 'student_10'], 2],
+    [['lr0.1_step_1', 'lr0.1_step_2', 'lr0.5_step_1', 'lr0.5_step_2'], 2],
+    [['step_1', 'step_2', 'resumed_step_3', 'resumed_step_4'], 1],
+    [['step_1', 'step_2', 'nan_step_2', 'epoch_1', 'epoch_2'], 1],
+    [['epoch=1-loss=0.5', 'epoch=2-loss=0.4', 'epoch=3-loss=0.5', 'epoch=4-loss=0.4'], 1],
+  ])('among %s there are %i', async (names, count) => {
+    expect(Object.keys(await runsOf(heap(...names.map((name) => `${name}.pt`))))).toHaveLength(
+      count,
+    );
+  });
+
   test('keeps the copies of its best epochs', async () => {
     const names = ['epoch_1', 'epoch_2', 'epoch_3', 'epoch_4', 'best_epoch_1', 'best_epoch_2'];
     expect(Object.keys(await runsOf(heap(...names.map((name) => `${name}.pt`))))).toHaveLength(1);
@@ -200,6 +213,34 @@ describe('runs and ids', () => {
     ]);
   });
 
+  test('a base stands before what was made from it, and a final save after its series', async () => {
+    expect(await runsOf(heap('x/finetuned.pt', 'x/pretrained.pt'))).toEqual({
+      x: ['pretrained', 'finetuned'],
+    });
+    const files = {
+      ...heap(
+        'out/step_1/model.pt',
+        'out/step_2/model.pt',
+        'out/final/model.pt',
+        'zebra-7b/model.pt',
+      ),
+      'zebra-7b/config.json': '{"model_type": "zebra"}',
+    };
+    expect(await runsOf(files)).toEqual({ run: ['zebra-7b', 'step_1', 'step_2', 'final'] });
+  });
+
+  test('versions whose logs each begin from the start are runs of their own', async () => {
+    const files = (start: number) => ({
+      ...heap('logs/version_0/checkpoints/step=50.ckpt', 'logs/version_1/checkpoints/step=90.ckpt'),
+      'logs/version_0/metrics.csv': 'step,loss\n9,2\n49,1\n',
+      'logs/version_1/metrics.csv': `step,loss\n${start},2\n89,1\n`,
+    });
+    expect([
+      Object.keys(await runsOf(files(9))).length,
+      Object.keys(await runsOf(files(59))).length,
+    ]).toEqual([2, 1]);
+  });
+
   test('a series and a lone model are one run', async () => {
     expect(await runsOf(heap('run/epoch_1.pt', 'run/epoch_2.pt', 'base/model.pt'))).toEqual({
       run: ['base', 'epoch_1', 'epoch_2'],
@@ -240,6 +281,14 @@ describe('files that belong together', () => {
       ['w', 'optimizer/w'],
       ['w', 'optimizer/w'],
     ]);
+  });
+
+  test('an average joins the weights of its own step, unless the two are a pair to compare', async () => {
+    const both = ['w', 'ema/w'];
+    expect(await namesOf(heap('step_1.pt', 'step_1_ema.pt', 'step_2.pt', 'step_2_ema.pt'))).toEqual(
+      [both, both],
+    );
+    expect(await namesOf(heap('model.pt', 'model_ema.pt'))).toEqual([['w'], ['w']]);
   });
 
   test('a step’s folder is one checkpoint, with its subfolders', async () => {
@@ -371,7 +420,7 @@ describe('what does not open', () => {
     [
       'ZeRO',
       heap(...[0, 1].map((rank) => `z/bf16_zero_pp_rank_${rank}_mp_rank_00_optim_states.pt`)),
-      'z/bf16_zero_pp_rank_0_mp_rank_00_optim_states.pt',
+      'z',
     ],
     ['.metadata', heap('d/__0_0.distcp', 'd/__1_0.distcp'), 'd/__0_0.distcp'],
   ])('%s is named once, beside a good file too', async (word, files, file) => {

@@ -78,7 +78,7 @@ export async function openClaimed(
       outcomes.size,
     );
     const contents = finish({ format, checkpoints: [draft] }, key);
-    for (const part of own) outcomes.set(part, { kind: 'part' });
+    for (const part of own) outcomes.set(part, { kind: 'part', format });
     outcomes.set(own[0]!, { kind: 'checkpoints', contents, save: { path, isFolder, files: own } });
   }
   try {

@@ -34,7 +34,7 @@ export type Outcome<Held = OpenedContents> =
       readonly save?: Omit<Save, 'kind' | 'draft' | 'format'>;
     }
   /** A layout accounts for it under another file. */
-  | { readonly kind: 'part' }
+  | { readonly kind: 'part'; readonly format?: string }
   /** It fits no schema: alone it is a checkpoint, and beside one its `settings`, or else clutter. */
   | { readonly kind: 'document'; readonly contents: Held; readonly settings?: Detail }
   | { readonly kind: 'state'; readonly state: TrainerState; readonly log?: Log }

@@ -6,7 +6,7 @@ import {
   type Delta,
   type Measurements,
 } from '../model/measurements';
-import { hasValues, sameShape, type Tensor } from '../model/tensor';
+import { hasValues, hasShape, sameShape, type Tensor } from '../model/tensor';
 import { isWeight } from '../model/classes';
 import { explain, type Explanation } from './relation';
 
@@ -66,6 +66,7 @@ export function changeWith(
   if (!after) return before && { name: before.name, kind: 'removed', before };
   let kind: ChangeKind = 'changed';
   if (!before) kind = 'added';
+  else if (!hasShape(before) || !hasShape(after)) kind = 'unknown';
   else if (!sameShape(before.shape, after.shape)) kind = 'reshaped';
   else if (!delta)
     kind =

@@ -55,7 +55,7 @@ const isAltered = (all: readonly Fact[], index: number): boolean =>
   ofKind(all, 'bad-checksum').some(({ failures }) => failures.some((it) => it.index === index));
 
 const damaged = ({ problems }: FactOf<'truncated' | 'missing-shard'>): Ruling => ({
-  severity: 'error',
+  severity: problems.every(({ isDoubtful }) => isDoubtful) ? 'warning' : 'error',
   spoils: problems.map(({ index }) => index),
 });
 
@@ -143,6 +143,10 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   copy: () => QUIET,
   diverged: ({ index, onset }, all) => ({ ...errorFrom(onset), isQuiet: isReset(all, index) }),
   'replica-mismatch': ({ among, index }) => (among === 'weights' ? errorFrom(index) : QUIET),
+  'stale-file': ({ index, cause }) => ({
+    severity: 'warning',
+    spoils: cause === 'shard' ? [index] : undefined,
+  }),
   'optimizer-reset': countReset,
   'schedule-reset': countReset,
   'missing-state': ({ places }) => ({ severity: 'warning', spoils: places }),

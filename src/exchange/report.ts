@@ -5,7 +5,7 @@ import { countStates } from '../model/graph';
 import { obstacleOf, statisticsOf, type Measurements } from '../model/measurements';
 import { compressionOf } from '../model/records';
 import type { Study } from '../model/study';
-import type { Tensor } from '../model/tensor';
+import { hasShape, type Tensor } from '../model/tensor';
 import { ofKind, type ChangeKind } from '../compare/change';
 import { neighbourChanges } from '../compare/grid';
 import { seriesOf } from '../compare/series';
@@ -34,7 +34,12 @@ function tensorEntry(tensor: Tensor, measurements: Measurements): object {
   const statistics = statisticsOf(measurements, tensor);
   if (!statistics) {
     const reason = obstacleOf(measurements, tensor);
-    return { name, dtype, shape, unreadable: reason ?? 'Its values were not read.' };
+    return {
+      name,
+      dtype,
+      shape: hasShape(tensor) ? shape : null,
+      unreadable: reason ?? 'Its values were not read.',
+    };
   }
   const { nan, posInf, negInf, zeros, min, max, mean, std, l2, head, withheld } = statistics;
   return {

@@ -3,11 +3,21 @@ import type { Catalog, Checkpoint } from '../model/checkpoint';
 import type { MeasurementTables, Statistics } from '../model/measurements';
 import type { InputFile } from '../model/origin';
 import type { RecordedDelta } from '../model/records';
-import type { Role, Tensor } from '../model/tensor';
+import type { Box, Role, Tensor } from '../model/tensor';
+
+/** The whole tensor that one rank's is a part of. */
+export interface Share extends Pick<Tensor, 'name' | 'dtype' | 'shape'> {
+  /** Where the part lies in it, or else why that is not known. */
+  readonly box?: Box;
+  readonly obstacle?: string;
+  /** Among how many it is cut or copied. */
+  readonly ranks?: number;
+}
 
 /** The id comes on opening, and the role from the name where the format gives none. */
 export interface TensorDraft extends Omit<Tensor, 'id' | 'role'> {
   readonly role?: Role;
+  readonly share?: Share;
   /** What the file's writer measured, for where it left the values out. */
   readonly statistics?: Statistics;
 }
@@ -25,6 +35,8 @@ export interface CheckpointDraft extends Partial<
   readonly format?: string;
   /** Its writer lists tensors as the model declares them, unless it was given them sorted. */
   readonly isInModelOrder?: boolean;
+  /** Beside a model's own file, these weights are only its optimizer's copy. */
+  readonly holdsMasterWeights?: boolean;
   /** A stored epoch, which stands in for a step that neither the file nor its path gives. */
   readonly epoch?: number;
   /** One rank's share: the ranks of a step make one checkpoint. */

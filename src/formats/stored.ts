@@ -17,6 +17,12 @@ export function checkedShape(sizes: unknown, name: string): Shape {
 
 export const unreadable = (reason: string): Values => ({ kind: 'unreadable', reason });
 
+export const unshaped = (reason: string): Values => ({
+  kind: 'unreadable',
+  reason,
+  isUnshaped: true,
+});
+
 export const unknownType = (type: string): Values =>
   unreadable(`Values of type ${type} are not decoded.`);
 

@@ -26,10 +26,6 @@ const BY_MAGIC: readonly (readonly [magic: string, message: string, at?: number]
 /** These look like whole files of other formats, or like nothing, so their names must tell. */
 const PIECES: readonly (readonly [RegExp, string])[] = [
   [
-    /(^|\/)(\w+_)?zero_pp_rank_\d+_?mp_rank_\d+_\w+\.pt$/,
-    'It holds DeepSpeed ZeRO partitions, which ckptscope cannot put together yet. Merge them with zero_to_fp32.py and open the result.',
-  ],
-  [
     /\.onnx[._]data(_\d+)?$/,
     'It holds the weights of an ONNX model. Open it together with its .onnx file.',
   ],

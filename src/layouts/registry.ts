@@ -25,6 +25,8 @@ const LAYOUTS = {
     mark: /(^|\/)shard-\d+-model-\d+-of-\d+\.safetensors$/,
     load: () => import('./distributed/rank-shards'),
   },
+  zero: { mark: /mp_rank_\d+.*_states\.pt$/, load: () => import('./zero') },
+  llamaParts: { mark: /(^|\/)consolidated\.\d+\.pth?$/, load: () => import('./ranks/meta') },
   ranks: { mark: /rank[-_=]?\d/i, load: () => import('./ranks') },
   trainer: { mark: /(^|\/)trainer_state[^/]*\.json(\.gz)?$/i, load: () => import('./trainer') },
   shards: { mark: /index[^/]*\.json(\.gz)?$|\d-of-\d+\.[^/]*$/i, load: () => import('./shards') },

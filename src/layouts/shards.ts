@@ -2,10 +2,10 @@
 import { hasCheckpointExtension, LINKS_HINT } from '../formats/clutter';
 import type { TensorDraft } from '../formats/format';
 import { folderOf, groupBy, lineageOf, nameOf, resolvePath, stemOf } from '../formats/paths';
-import { unreadable } from '../formats/stored';
+import { unshaped } from '../formats/stored';
 import type { Problem } from '../model/checkpoint';
 import { isDetailMap, type DetailMap } from '../model/detail';
-import { isCancelled } from '../model/errors';
+import { toScopeError } from '../model/errors';
 import { checkLimit } from '../model/limits';
 import { formatCount, plural } from '../model/wording';
 import { absenceOf, claimsBy, openParts, readJson } from './claims';
@@ -46,7 +46,7 @@ async function readIndex(path: string, context: LayoutContext): Promise<Index | 
   try {
     json = await readJson(path, context);
   } catch (error) {
-    if (isCancelled(error)) throw error;
+    if (!['malformed', 'truncated'].includes(toScopeError(error).kind)) throw error;
   }
   const weightMap = isDetailMap(json) ? json.get('weight_map') : undefined;
   if (!isDetailMap(json) || !isDetailMap(weightMap)) return undefined;
@@ -75,7 +75,14 @@ function joined(path: string, shards: readonly Part[], missing: readonly Problem
     path,
     files: shards.map((shard) => shard.path),
     format: `${shards[0]?.format ?? 'Index'}, ${plural(shards.length, 'shard')}`,
-    draft: { ...draft, problems: [...missing, ...(draft.problems ?? [])] },
+    draft: {
+      ...draft,
+      shards: drafts.map(({ tensors }, at) => ({
+        file: nameOf(shards[at]!.path),
+        tensors: tensors.map(({ name }) => name),
+      })),
+      problems: [...missing, ...(draft.problems ?? [])],
+    },
   };
 }
 
@@ -99,7 +106,7 @@ function indexed(index: Index, shards: readonly Part[], context: LayoutContext):
       missing.push({ kind: 'missing-shard', message });
     }
     for (const name of names)
-      lost.push({ name, dtype: 'unknown', shape: [], values: unreadable(reason) });
+      lost.push({ name, dtype: 'unknown', shape: [], values: unshaped(reason) });
   }
   const save = joined(index.path.replace(/\.index(\.\w+)?\.json$/i, '$1'), shards, missing);
   const { tensors, details } = save.draft;
@@ -134,7 +141,35 @@ function numbered(shards: readonly Part[], context: LayoutContext): Save {
     kind: 'missing-shard',
     message: `${nameOf(path)} ${absenceOf(path, context)}${more}. Open all ${all.length} shards together, or download them again.`,
   }));
+  // Some writers count from 0 to N, and their files do not say so.
+  if (absent.length === 0 && base === 0 && all.length === count)
+    missing.push({
+      kind: 'missing-shard',
+      isDoubtful: true,
+      message: `Its shards are numbered from 0, so ${nameOf(pathOf(count))} may be missing. Open its index too, which tells.`,
+    });
   return joined(first.replace(NUMBERED, ''), shards, missing);
+}
+
+const isWhole = ({ draft }: Save): boolean =>
+  !draft.problems?.some(({ kind, isDoubtful }) => kind === 'missing-shard' && !isDoubtful);
+
+/** Beside a whole save of their name, shards that make none are left over from an earlier one. */
+function withLeftovers(saves: readonly Save[]): Save[] {
+  return [...groupBy(saves, ({ path }) => path).values()].flatMap((namesakes) => {
+    const main = namesakes.find(isWhole);
+    // An index that lacks a shard is the save that a library would load.
+    const stale = namesakes.filter(
+      (save) => main && !isWhole(save) && !save.files.some((path) => INDEX.test(path)),
+    );
+    const leftovers = stale.flatMap((save) => save.files);
+    return namesakes.flatMap((save) => {
+      if (stale.includes(save)) return [];
+      return save === main && leftovers.length > 0
+        ? { ...save, files: [...save.files, ...leftovers], draft: { ...save.draft, leftovers } }
+        : save;
+    });
+  });
 }
 
 export const open: Layout['open'] = async ({ files }, context) => {
@@ -155,5 +190,5 @@ export const open: Layout['open'] = async ({ files }, context) => {
   const sets = groupBy(await openParts(loose, context), ({ path }) =>
     path.replace(NUMBERED, '\0$2'),
   );
-  return [...saves, ...[...sets.values()].map((set) => numbered(set, context))];
+  return withLeftovers([...saves, ...[...sets.values()].map((set) => numbered(set, context))]);
 };

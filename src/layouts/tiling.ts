@@ -8,6 +8,7 @@ import {
   sameShape,
   type Box,
   type DenseValues,
+  type Holding,
   type Shape,
   type Values,
 } from '../model/tensor';
@@ -30,18 +31,28 @@ const overlap = (a: Box, b: Box): boolean =>
       start < b.start[axis]! + b.shape[axis]! && b.start[axis]! < start + a.shape[axis]!,
   );
 
-function fits({ start, shape: own, values }: Tile, dtype: string, shape: Shape): boolean {
+const liesIn = ({ start, shape: own }: Box, shape: Shape): boolean =>
+  own.length === shape.length &&
+  start.length === shape.length &&
+  shape.every((size, axis) => start[axis]! + own[axis]! <= size);
+
+function fits(tile: Tile, dtype: string, shape: Shape): boolean {
+  const { values } = tile;
   return (
     values.kind === 'dense' &&
     values.dtype === dtype &&
     !values.quantiser &&
     values.pieces.length === 1 &&
-    sameShape(values.pieces[0]!.shape, own) &&
-    own.length === shape.length &&
-    start.length === shape.length &&
-    shape.every((size, axis) => start[axis]! + own[axis]! <= size)
+    sameShape(values.pieces[0]!.shape, tile.shape) &&
+    liesIn(tile, shape)
   );
 }
+
+/** So that the Devices view can show which part is lacking. */
+export const withHolders = (values: Values, holdings: readonly Holding[]): Values =>
+  values.kind === 'unreadable'
+    ? { ...values, pieces: holdings.map(({ start, shape, rank }) => ({ start, shape, rank })) }
+    : values;
 
 /** Of ranks that hold the same box, the first with values stands. */
 export function tiledValues(
@@ -53,15 +64,16 @@ export function tiledValues(
   const tiles = [...groupBy(filled, ({ start }) => start.join()).values()].map(
     (copies) => copies.find(({ values }) => values.kind === 'dense') ?? copies[0]!,
   );
+  const inside = tiles.filter((tile) => liesIn(tile, shape));
   const lost = tiles.find(({ values }) => values.kind !== 'dense');
-  if (lost) return lost.values;
+  if (lost) return withHolders(lost.values, inside);
   const clashes =
     tiles.length <= MOST_COMPARED &&
     tiles.some((a, at) => tiles.some((b, before) => before < at && overlap(a, b)));
   const covered = tiles.reduce((sum, tile) => sum + countOf(tile.shape), 0);
   if (clashes || covered > countOf(shape) || !tiles.every((tile) => fits(tile, dtype, shape)))
     return unreadable('Its parts do not fit together.');
-  if (covered < countOf(shape)) return unreadable(UNCOVERED);
+  if (covered < countOf(shape)) return withHolders(unreadable(UNCOVERED), tiles);
   const dense = tiles.map(({ values }) => values as DenseValues);
   const pieces = tiles.map(({ start, rank }, at) => ({ ...dense[at]!.pieces[0]!, start, rank }));
   return { kind: 'dense', dtype, pieces, bigEndian: dense[0]?.bigEndian };

@@ -17,6 +17,8 @@ export interface Problem {
   readonly kind: 'truncated' | 'missing-shard' | 'extra-bytes';
   readonly message: string;
   readonly tensor?: string;
+  /** The files allow another reading, in which nothing is wrong. */
+  readonly isDoubtful?: boolean;
 }
 
 /** Something in a file that may hold values and is not among its tensors. It is no damage, and was not checked. */
@@ -76,6 +78,12 @@ export interface Checkpoint {
   readonly problems: readonly Problem[];
   /** What its files can be held against. */
   readonly checksums?: readonly Checksum[];
+  /** What each of `files` is, for people. */
+  readonly fileKinds?: readonly string[];
+  /** Where its weights lie in several files: each one's name, and those of its tensors. */
+  readonly shards?: readonly { readonly file: string; readonly tensors: readonly string[] }[];
+  /** Shards in its folder that belong to no whole save. */
+  readonly leftovers?: readonly string[];
   readonly unread?: readonly Unread[];
 }
 

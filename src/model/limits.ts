@@ -9,6 +9,7 @@ export const LIMITS = {
   axes: { max: 64, of: 'axes in a tensor' },
   tensors: { max: 2_000_000, of: 'tensors in a file' },
   chunks: { max: 5_000_000, of: 'chunks in a tree of arrays' },
+  tensorParts: { max: 5_000_000, of: 'parts of tensors among ranks' },
   nodes: { max: 2_000_000, of: 'nodes in a graph' },
   files: { max: 100_000, of: 'files' },
   documentValues: { max: 10_000_000, of: 'values in a document' },

@@ -22,6 +22,8 @@ export interface Piece extends Box {
   readonly rank?: number;
 }
 
+export type Holding = Pick<Piece, 'start' | 'shape' | 'rank'>;
+
 /** value = (stored − zero point) × scale, with one pair for each index of `axis`, or one in all. */
 export interface Quantiser {
   readonly scales: readonly number[];
@@ -71,7 +73,14 @@ export type Values =
   | ChunkedValues
   | DerivedValues
   /** Lost to a truncated file or a missing shard, or of a type that has no decoder. */
-  | { readonly kind: 'unreadable'; readonly reason: string }
+  | {
+      readonly kind: 'unreadable';
+      readonly reason: string;
+      /** Which rank wrote which box, as far as that is known. */
+      readonly pieces?: readonly Holding[];
+      /** Its shape was lost with it, and `shape` is empty. */
+      readonly isUnshaped?: boolean;
+    }
   /** Values left out on purpose: by a summary, a recorder's budget, the meta device. */
   | {
       readonly kind: 'absent';
@@ -79,7 +88,7 @@ export type Values =
       /** The checkpoint holds them, and only its summary does not. */
       readonly summarised?: boolean;
       /** Which rank wrote which box, where that is still known. */
-      readonly pieces?: readonly Pick<Piece, 'start' | 'shape' | 'rank'>[];
+      readonly pieces?: readonly Holding[];
     };
 
 /** `weight` where nothing says otherwise. `state` is bookkeeping: generators, counters, callbacks. */
@@ -111,6 +120,9 @@ export interface Tensor {
 }
 
 export const shownName = ({ name, alias }: Tensor): string => alias ?? name;
+
+export const hasShape = ({ values }: Pick<Tensor, 'values'>): boolean =>
+  values.kind !== 'unreadable' || !values.isUnshaped;
 
 export const countOf = (shape: Shape): number =>
   shape.includes(0) ? 0 : shape.reduce((count, size) => count * size, 1);

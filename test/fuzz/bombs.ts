@@ -3,6 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { LIMITS } from '../../src/model/limits';
 import { tarMember, tarOf } from '../support/archives';
+import { torchSave } from '../support/ranks';
 import { tableOf } from '../support/stores';
 import { bytesOf, torchZip } from '../support/writers';
 import { varint } from './mutate-bytes';
@@ -108,6 +109,33 @@ export const BOMBS: Record<keyof typeof LIMITS, Record<string, Bomb>> = {
     'ONNX subgraphs': () =>
       onnx(within(1000, (graph) => field(1, field(5, field(6, graph))), joined())),
     'a summary': () => summary(repeated('\x91', DEEP), '\x01'),
+  },
+  tensorParts: {
+    'a ZeRO-3 model among countless ranks': () => {
+      const shapes = Object.fromEntries(vectors(100).map(({ name }) => [name, [1]]));
+      const model = { param_shapes: [shapes], dp_world_size: LIMITS.files.max };
+      return { 'zero_pp_rank_0_mp_rank_00_model_states.pt': bytesOf(torchSave(model)) };
+    },
+  },
+  logPoints: {
+    'a table': () => ({
+      'm.csv': joined(
+        `step,${vectors(1000)
+          .map(({ name }) => `c${name}`)
+          .join()}\n`,
+        repeated(`1${',1'.repeat(1000)}\n`, past('logPoints') / 1000 + 1),
+      ),
+    }),
+  },
+  logSeries: {
+    'a table': () => ({
+      'm.csv': joined(
+        'step,tag,value\n',
+        vectors(past('logSeries'))
+          .map(({ name }) => `1,c${name},1\n`)
+          .join(''),
+      ),
+    }),
   },
   axes: {
     safetensors: () =>

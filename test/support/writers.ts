@@ -7,6 +7,8 @@ export interface Vector {
   name: string;
   count: number;
   head?: number[];
+  /** All of its bytes instead. */
+  data?: Parts;
 }
 
 /** Bytes, or a number of zero bytes. */
@@ -33,10 +35,8 @@ const u16 = (value: number) => u64(value).subarray(0, 2);
 const text = (value: string) => Buffer.from(value, 'latin1');
 const padding = (size: number, alignment: number) => (alignment - (size % alignment)) % alignment;
 
-const valuesOf = ({ count, head = [] }: Vector): Parts => [
-  Buffer.from(Float32Array.from(head).buffer),
-  (count - head.length) * 4,
-];
+const valuesOf = ({ count, head = [], data }: Vector): Parts =>
+  data ?? [Buffer.from(Float32Array.from(head).buffer), (count - head.length) * 4];
 
 /** The header of f32 tensors whose values follow in this order. */
 export function safetensorsHeader(
@@ -100,9 +100,9 @@ function statePickle(vectors: Vector[]) {
 }
 
 /** Laid out as PyTorch's own writer does: aligned data, descriptors, zip64 where it is needed. */
-export function torchZip(vectors: Vector[]): Parts {
+export function torchZip(vectors: Vector[], pickle = statePickle(vectors)): Parts {
   const members: [string, Parts][] = [
-    ['archive/data.pkl', [statePickle(vectors)]],
+    ['archive/data.pkl', [pickle]],
     ['archive/byteorder', [text('little')]],
     ...vectors.map((vector, key): [string, Parts] => [`archive/data/${key}`, valuesOf(vector)]),
     ['archive/version', [text('3\n')]],

@@ -35,12 +35,15 @@ function rowsOf(inputs: readonly InputFile[], catalog: Catalog): FileRow[] {
       fate: 'open' as const,
       note: formatBytes(origin.size),
     })),
-    ...checkpointsOf(catalog).flatMap(({ files, batch, format, gone }) =>
-      files.map((path) => ({
+    ...checkpointsOf(catalog).flatMap(({ files, batch, fileKinds, format, gone }) =>
+      files.map((path, at) => ({
         path,
         batch,
         fate: 'open' as const,
-        note: [format, gone ? 'deleted' : sizes.get(keyOf({ path, batch }))]
+        note: [
+          fileKinds?.[at] ?? (at === 0 && format),
+          gone ? 'deleted' : sizes.get(keyOf({ path, batch })),
+        ]
           .filter(Boolean)
           .join(' · '),
       })),

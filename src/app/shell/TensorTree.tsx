@@ -1,8 +1,9 @@
 import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
 import { memoised } from '../../model/memo';
 import { nameTree, pathTo, visibleRows, type NameNode } from '../../model/name-tree';
+import { shapeText } from '../../model/shape-text';
 import { countOf, shownName, type Tensor } from '../../model/tensor';
-import { formatCompact, formatCount, formatShape } from '../../model/wording';
+import { formatCompact, formatCount } from '../../model/wording';
 import { select, useSelection } from '../state/selection';
 import { useSnapshot } from '../state/session';
 import { Input } from '../kit/controls';
@@ -20,7 +21,7 @@ const valuesIn = memoised((tensors: readonly Tensor[]) =>
 );
 
 function figureOf({ item, items, repeats }: NameNode<Tensor>): string {
-  if (item) return formatShape(item.shape);
+  if (item) return shapeText(item);
   return repeats ? `× ${formatCount(repeats)}` : formatCompact(valuesIn(items));
 }
 

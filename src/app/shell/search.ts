@@ -1,7 +1,8 @@
 import { isEmpty } from '../../engine/snapshot';
 import { checkpointsOf } from '../../model/checkpoint';
+import { shapeText } from '../../model/shape-text';
 import { shownName } from '../../model/tensor';
-import { formatShape, plural } from '../../model/wording';
+import { plural } from '../../model/wording';
 import { readParam, writeTexts } from '../state/params';
 import { NODE, readSelection, select, showTab, TAB } from '../state/selection';
 import { useSnapshot } from '../state/session';
@@ -107,7 +108,7 @@ export function search(query: string): Found {
     ...firstOf('tensor', named, (it) => (isExact(it.name) ? it.name : shownName(it))).map(
       (tensor) => ({
         title: shownName(tensor),
-        detail: `tensor · ${formatShape(tensor.shape)}`,
+        detail: `tensor · ${shapeText(tensor)}`,
         run: () => select({ tensor: tensor.name, tab }),
       }),
     ),

@@ -47,7 +47,8 @@ function merged({ path, isFolder, root, others }: Bundle): Unit {
   for (const { unit, stem: wanted } of others) {
     const isTaken = tensors.some(({ name }) => name.startsWith(`${wanted}/`));
     const stem = unique(isTaken ? nameOf(unit.path) : wanted);
-    const role = isState(unit) ? roleOf(`${stem}/`) : 'weight';
+    const isMaster = root && unit.draft.holdsMasterWeights;
+    const role = isMaster ? 'optimizer' : isState(unit) ? roleOf(`${stem}/`) : 'weight';
     const move = (some: readonly Tensor[]): Tensor[] =>
       some.map((tensor) => under(stem, role, tensor));
     tensors = tensors.concat(move(unit.draft.tensors));
@@ -98,6 +99,10 @@ const weightsAmong = (units: readonly Unit[]): Unit | undefined =>
   units.find(({ path }) => isWeightsName(path) && path.endsWith('.safetensors')) ??
   units.find(({ path }) => isWeightsName(path));
 
+/** Without its step, so that the names pair from one save to the next. */
+const uncounted = (name: string): string =>
+  countNamed(name) === undefined ? name : name.replace(/[-_]?\d+$/, '');
+
 function inStepFolder(folder: string, units: readonly Unit[]): Bundle {
   const all = units.filter((unit) => !isState(unit));
   const weights = all.every(isAverage) ? all : all.filter((unit) => !isAverage(unit));
@@ -105,15 +110,19 @@ function inStepFolder(folder: string, units: readonly Unit[]): Bundle {
     weights.length === 1
       ? weights[0]
       : (weights.find(({ path }) => path === folder) ??
-        weightsAmong(weights.filter(({ path }) => folderOf(path) === folder)));
+        weightsAmong(weights.filter(({ path }) => folderOf(path) === folder)) ??
+        weights.find(({ path, isFolder }) => isFolder && nameOf(path) === 'actor'));
   const others = units
     .filter((unit) => unit !== root)
     .map((unit) => {
       const subfolder = folderOf(unit.path) === folder ? '' : nameOf(folderOf(unit.path));
-      // Without its step, so that the names pair from one save to the next.
-      const within =
-        countNamed(subfolder) === undefined ? subfolder : subfolder.replace(/[-_]?\d+$/, '');
-      return { unit, stem: (within && `${within}/`) + stemOf(unit.path) };
+      const within = uncounted(subfolder);
+      return {
+        unit,
+        stem:
+          (within && `${within}/`) +
+          (unit.isFolder ? uncounted(nameOf(unit.path)) : stemOf(unit.path)),
+      };
     });
   return { path: folder, isFolder: true, root, others };
 }
@@ -177,13 +186,15 @@ export function joinBundles(units: readonly Unit[], saveFolders: ReadonlySet<str
   const files = units.filter(({ record }) => record === undefined);
   const loose: Unit[][] = [];
   const bundles: Bundle[] = [];
-  for (const [folder, group] of groupBy(
-    files,
-    (unit) =>
-      stepFolderOf(homeOf(unit)) ??
-      (saveFolders.has(homeOf(unit)) && isStandard(unit) ? homeOf(unit) : undefined),
-  )) {
-    if (folder !== undefined && isOneSave(folder, group)) bundles.push(inStepFolder(folder, group));
+  function saveFolderOf(unit: Unit): string | undefined {
+    const home = homeOf(unit);
+    // DeepSpeed counts its own steps, which may be a few behind the Trainer's.
+    if (unit.draft.holdsMasterWeights && saveFolders.has(folderOf(home))) return folderOf(home);
+    return stepFolderOf(home) ?? (saveFolders.has(home) && isStandard(unit) ? home : undefined);
+  }
+  for (const [folder, group] of groupBy(files, saveFolderOf)) {
+    if (folder !== undefined && (saveFolders.has(folder) || isOneSave(folder, group)))
+      bundles.push(inStepFolder(folder, group));
     else loose.push(group);
   }
   const rest = [...groupBy(loose.flat(), ({ path }) => folderOf(path))].flatMap(inPlainFolder);

@@ -18,7 +18,7 @@ type Step = Pick<Checkpoint, 'step' | 'stepUnit' | 'stepSource'>;
 
 function stepOf(unit: Unit, stated?: Exact): Step {
   const { path, isFolder, draft } = unit;
-  const stored = draft.step ?? stated ?? null;
+  const stored = stated ?? draft.step ?? null;
   if (stored !== null)
     return {
       step: stored,
@@ -55,6 +55,14 @@ function problemsOf({ path, draft }: Unit, sidecars: readonly OpenedFile[]): rea
   return [{ kind: 'missing-shard', message }, ...problems];
 }
 
+function kindOf(file: OpenedFile): string {
+  if (file.kind === 'state') return 'A Trainer’s state';
+  if (settingsIn(file) !== undefined) return 'Settings';
+  if (file.kind === 'part') return file.path.endsWith('.json') ? 'An index' : (file.format ?? '');
+  if (file.kind === 'checkpoints' && file.save && file.path.endsWith('.json')) return 'An index';
+  return contentsOf(file)?.format ?? 'Values';
+}
+
 /** `owns` says that the sidecars tell of this checkpoint alone. */
 function place(
   unit: Unit,
@@ -62,7 +70,14 @@ function place(
   owns: boolean,
   label: ReturnType<typeof slotLabeller>,
 ): Placed {
-  const { epoch: _epoch, part: _part, flow: _flow, isInModelOrder = false, ...draft } = unit.draft;
+  const {
+    epoch: _epoch,
+    part: _part,
+    flow: _flow,
+    holdsMasterWeights: _master,
+    isInModelOrder = false,
+    ...draft
+  } = unit.draft;
   const files = [...new Set([...unit.files, ...(owns ? sidecars : [])])];
   const state = owns ? sidecars.find((file) => file.kind === 'state')?.state : undefined;
   const details = new Map<string, Detail>(draft.details);
@@ -76,6 +91,7 @@ function place(
     ...draft,
     files: files.map(({ path }) => path),
     format: unit.format,
+    fileKinds: files.map(kindOf),
     bytes: draft.bytes ?? Math.round(bytes / (contentsOf(unit.files[0]!)?.checkpoints.length || 1)),
     ...stepOf(unit, state?.step),
     loss: draft.loss ?? state?.loss ?? null,

@@ -21,7 +21,9 @@ const BASE_KEYS = [
 const BLOCK = 256;
 
 const titleOf = (one: Placed): string =>
-  isWeightsName(one.path) && !one.isFolder ? nameOf(homeOf(one)) : ownNameOf(one);
+  isWeightsName(one.path.replace(/\.00(?=\.)/, '')) && !one.isFolder
+    ? nameOf(homeOf(one))
+    : ownNameOf(one);
 
 /** The last part of what its settings call the model that it began from. */
 const basesOf = ({ checkpoint }: Placed): string[] =>

@@ -187,6 +187,13 @@ function trainedBy(
   return all;
 }
 
+/** In the model's order, where the conventions tell the place of every one. */
+function whollyDeclared(parameters: readonly Tensor[]): Tensor[] | undefined {
+  const named = new Map(parameters.map((tensor) => [tensor.name, tensor]));
+  const names = declaredOrderOf([...named.keys()])([...named.keys()]);
+  return names.includes(undefined) ? undefined : names.map((name) => named.get(name!)!);
+}
+
 /** By `slotKey`. `weightNamed` finds a weight by the name that the model itself gives it. */
 export function ownersOfNumbered(
   tensors: readonly Tensor[],
@@ -198,9 +205,10 @@ export function ownersOfNumbered(
   const owners: Owners = new Map();
   for (const [prefix, groups] of optimizersIn(tensors, details)) {
     const trained = trainedBy(prefix, groups, parameters);
+    const ordered = isInModelOrder ? trained : whollyDeclared(trained);
     const found = new Map([
-      ...byShape(groups, trained, isInModelOrder),
-      ...(isInModelOrder ? byModelOrder(groups, trained) : []),
+      ...byShape(groups, ordered ?? trained, ordered !== undefined),
+      ...(ordered ? byModelOrder(groups, ordered) : []),
     ]);
     for (const { key, name } of groups.flat()) {
       const stated = typeof name === 'string' && weightNamed(name);

@@ -24,6 +24,7 @@ import { relations } from './relations';
 import { recordedStep } from './recorded-step';
 import { replicaMismatch } from './replicas';
 import { staleAverage } from './stale-average';
+import { staleFile } from './stale-file';
 import { stalled } from './stalled';
 import { untrainedAdapter } from './untrained-adapter';
 import { untrainedRows } from './untrained-rows';
@@ -43,6 +44,7 @@ export const DETECTORS = [
   zeroedRange,
   configMismatch,
   outlier,
+  staleFile,
   nonFiniteLoss,
   weightsReset,
   diverged,

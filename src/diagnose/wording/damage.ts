@@ -12,11 +12,14 @@ const PROBLEMS: Readonly<Record<Problem['kind'], readonly [title: string, mark: 
   'extra-bytes': ['A file is too long', 'too long'],
 };
 
+const DOUBT = ['A file may be missing', 'incomplete?'] as const;
+
 const andMore = (places: readonly unknown[]): string =>
   places.length > 1 ? ` and ${formatCount(places.length - 1)} more` : '';
 
 export const damage: Wording<Problem['kind']> = ({ kind, index, problems }, { run }) => {
-  const [title, mark] = PROBLEMS[kind];
+  const isDoubtful = problems.every((problem) => problem.isDoubtful);
+  const [title, mark] = isDoubtful ? DOUBT : PROBLEMS[kind];
   const places = [...new Set(problems.map((problem) => problem.index))];
   const { id, tensors } = run.checkpoints[index]!;
   const whole = tensors.filter(({ values }) => values.kind !== 'unreadable').length;
@@ -27,7 +30,7 @@ export const damage: Wording<Problem['kind']> = ({ kind, index, problems }, { ru
     ],
     target: { checkpoint: id, tensor: problems[0]!.tensor },
     items: problems.map((it) => ({ index: it.index, tensor: it.tensor, message: it.message })),
-    marks: places.flatMap((place) => markAt(place, mark, 'error') ?? []),
+    marks: places.flatMap((place) => markAt(place, mark, isDoubtful ? 'warning' : 'error') ?? []),
   };
 };
 

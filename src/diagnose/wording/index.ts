@@ -19,6 +19,7 @@ import { growth, jump } from './movement';
 import { nonFinite } from './non-finite';
 import { recordedStep } from './recorded-step';
 import { copy, countReset, missingState, weightsReset } from './restarts';
+import { staleFile } from './stale-file';
 import type { Wording, Words } from './words';
 import { badChecksum } from './checksums';
 
@@ -50,6 +51,7 @@ const WORDINGS: {
   'schedule-reset': countReset,
   'missing-state': missingState,
   stalled,
+  'stale-file': staleFile,
   'lost-updates': lostUpdates,
   'no-gradient': noGradient,
   'dead-units': deadUnits,

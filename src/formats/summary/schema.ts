@@ -52,7 +52,12 @@ const values = v.variant('kind', [
     summarised: v.optional(v.boolean()),
     pieces: v.optional(v.array(v.object(box))),
   }),
-  v.object({ kind: v.literal('unreadable'), reason: text }),
+  v.object({
+    kind: v.literal('unreadable'),
+    reason: text,
+    pieces: v.optional(v.array(v.object(box))),
+    isUnshaped: v.optional(v.boolean()),
+  }),
 ]);
 
 const portrait = v.object({

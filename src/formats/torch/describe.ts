@@ -139,7 +139,7 @@ export function describeAll(
     spend: (objects) => checkLimit('pickleObjects', (spent += objects)),
   };
   return mapConcurrently(tensors, READS_AT_ONCE, async (tensor) => {
-    const { name, dtype, shape } = tensor;
-    return { name, dtype, shape, values: await valuesOf(tensor, reading) };
+    const { name, dtype, shape, share } = tensor;
+    return { name, dtype, shape, ...(share && { share }), values: await valuesOf(tensor, reading) };
   });
 }

@@ -13,6 +13,7 @@ import { bytesFor, isDType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
 import type { Span } from '../../model/origin';
 import { rowMajorStrides, type Shape } from '../../model/tensor';
+import type { Share } from '../format';
 import { fortranStrides, numpyType, typeNamed } from '../numpy-dtypes';
 import { scalarFrom } from '../progress';
 import { checkedShape } from '../stored';
@@ -197,5 +198,6 @@ export const storageBytes = ({ dtype, count }: Storage): number | undefined =>
   isDType(dtype) ? bytesFor(dtype, count) : undefined;
 
 export interface NamedTensor extends PickledTensor {
+  readonly share?: Share;
   readonly name: string;
 }

@@ -20,6 +20,8 @@ import {
   unwrapped,
   type NamedTensor,
 } from './pickled-tensors';
+import type { Share } from '../format';
+import { distributedTensorOf } from './dtensor';
 import { mayHoldValues, type Passed } from './unread';
 
 /** Whether an attribute of a TorchScript class is in its `state_dict()`. */
@@ -136,6 +138,8 @@ class Walker {
 
   private object(object: PyObject, path: string): Rest {
     const inner = unwrapped(object);
+    const distributed = distributedTensorOf(object, path);
+    if (distributed) return this.distributed(distributed, inner, path);
     if (inner !== object) return this.visit(inner, path);
     const tensor = pickledTensorOf(object, path);
     if (tensor) {
@@ -168,6 +172,21 @@ class Walker {
     const rest = new Map([[CLASS_KEY, name], ...(this.dict(fields, path) ?? [])]);
     // Objects that refer to each other could be reached by countless paths.
     if (attributes && !entries) this.known.set(object, { rest, visits: 0 });
+    return rest;
+  }
+
+  /** By itself a rank's part keeps a name that says so. The ranks' files together make the whole. */
+  private distributed(
+    { share, local }: { share: Share; local?: Py },
+    attributes: Py,
+    path: string,
+  ): Rest {
+    const first = this.tensors.length;
+    const rest = local
+      ? this.visit(local, childOf(path, '_local_tensor'))
+      : this.visit(attributes, path);
+    for (let at = first; at < this.tensors.length; at++)
+      this.tensors[at] = { ...this.tensors[at]!, share };
     return rest;
   }
 

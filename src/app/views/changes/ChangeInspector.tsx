@@ -4,8 +4,9 @@ import { overflowText } from '../../../compare/overflow';
 import type { Explanation } from '../../../compare/relation';
 import { differenceOf, transposedOf } from '../../../model/derived';
 import type { Measurements } from '../../../model/measurements';
+import { shapeText } from '../../../model/shape-text';
 import { shownName, type Tensor } from '../../../model/tensor';
-import { formatShape, formatValue } from '../../../model/wording';
+import { formatValue } from '../../../model/wording';
 import { AGAINST, useComparison } from '../../state/comparison';
 import { useParam, writeParam } from '../../state/params';
 import { showTab, TAB, useSelection } from '../../state/selection';
@@ -113,7 +114,7 @@ export default function ChangeInspector(): ReactNode {
         {tensor && (
           <Subject
             name={shownName(tensor)}
-            detail={`${arrow(before?.dtype, after?.dtype)} · ${arrow(before && formatShape(before.shape), after && formatShape(after.shape))}`}
+            detail={`${arrow(before?.dtype, after?.dtype)} · ${arrow(before && shapeText(before), after && shapeText(after))}`}
           />
         )}
         {!interval && <Hint>{absence}</Hint>}

@@ -14,3 +14,21 @@ test.each(['dense', 'absent'])('shows which rank holds what of a tensor with %s 
   expect(screen.getAllByRole('cell', { name: '160 B' })).toHaveLength(2);
   expect(screen.getByText('rank 1 [4:8, :]')).toBeTruthy();
 });
+
+test('shows which part a missing rank takes away', () => {
+  const tensor = {
+    name: 'w',
+    dtype: 'f32',
+    shape: [8, 10],
+    values: { kind: 'unreadable', reason: '', pieces },
+  };
+  render(
+    <Holdings
+      checkpoint={{ tensors: [tensor] }}
+      ranks={[ranks[0], { ...ranks[1], present: false }]}
+      tensor={tensor}
+    />,
+  );
+  expect(screen.getByText('rank 1 [4:8, :] missing')).toBeTruthy();
+  expect(screen.getByText(/^50% of its values/)).toBeTruthy();
+});

@@ -4,24 +4,29 @@ import type { Checkpoint } from '../../../model/checkpoint';
 import type { Rank } from '../../../model/records';
 import {
   byteSizeOf,
+  countOf,
   sameShape,
   shownName,
   type Box,
-  type Piece,
+  type Holding,
   type Tensor,
 } from '../../../model/tensor';
-import { formatBytes, formatCount, formatShape } from '../../../model/wording';
+import { formatBytes, formatCount, formatShape, formatShare } from '../../../model/wording';
 import { Card, CardTable } from '../../kit/cards';
 import { Badge, Hint } from '../../kit/panels';
 import styles from './devices.module.css';
 import { denseOf } from '../../../values/pieces';
 
 const MAX_ROWS = 1024;
+const MOST_LABELS = 9;
 
 /** A summary keeps them where it leaves the values out. */
-function piecesOf(tensor: Tensor): readonly Pick<Piece, 'start' | 'shape' | 'rank'>[] {
+function piecesOf(tensor: Tensor): readonly Holding[] {
   const { values } = tensor;
-  const pieces = values.kind === 'absent' ? values.pieces : denseOf(tensor)?.pieces;
+  const pieces =
+    values.kind === 'absent' || values.kind === 'unreadable'
+      ? values.pieces
+      : denseOf(tensor)?.pieces;
   return pieces?.filter(({ rank }) => rank !== undefined) ?? [];
 }
 
@@ -31,26 +36,41 @@ function sliceText(tensor: Tensor, { start, shape }: Box): string {
 }
 
 /** The tensor as a rectangle, cut along the first two axes on which it is split. */
-function Partition({ tensor }: { tensor: Tensor }): ReactNode {
+function Partition({
+  tensor,
+  absent,
+}: {
+  tensor: Tensor;
+  absent: ReadonlySet<number | undefined>;
+}): ReactNode {
   const pieces = piecesOf(tensor);
   const split = tensor.shape.flatMap((size, axis) =>
     pieces.some(({ shape }) => shape[axis] !== size) ? axis : [],
   );
   const [down, across] =
     split.length > 1 ? split : split[0] === 0 ? [0, undefined] : [undefined, split[0]];
+  // A flat share begins and ends within a row, and those slivers have no room for words.
+  const labelled = new Set(
+    pieces.filter(({ shape }) => countOf(shape) >= countOf(tensor.shape) / MOST_LABELS),
+  );
   function span({ start, shape }: Box, axis: number | undefined): [string, string] {
     const whole = tensor.shape[axis ?? -1];
     if (axis === undefined || !whole) return ['0', '100%'];
     return [`${(100 * (start[axis] ?? 0)) / whole}%`, `${(100 * (shape[axis] ?? 0)) / whole}%`];
   }
   return (
-    <div className={styles.partition}>
+    <div className={styles.partition} data-gaps={tensor.values.kind === 'unreadable' || undefined}>
       {pieces.slice(0, MAX_ROWS).map((piece, index) => {
         const [[top, height], [left, width]] = [span(piece, down), span(piece, across)];
-        const text = `rank ${piece.rank} ${sliceText(tensor, piece)}`;
+        const text = `rank ${piece.rank} ${sliceText(tensor, piece)}${absent.has(piece.rank) ? ' missing' : ''}`;
         return (
-          <code key={index} style={{ top, height, left, width }} title={text}>
-            {pieces.length <= 8 && text}
+          <code
+            key={index}
+            style={{ top, height, left, width }}
+            title={text}
+            data-missing={absent.has(piece.rank) || undefined}
+          >
+            {labelled.has(piece) && text}
           </code>
         );
       })}
@@ -79,6 +99,11 @@ export function Holdings({ checkpoint, ranks, tensor }: HoldingsProps): ReactNod
     );
   }, [checkpoint]);
   const pieces = tensor ? piecesOf(tensor) : [];
+  const absent = new Set<number | undefined>(
+    ranks.flatMap(({ rank, present }) => (present ? [] : rank)),
+  );
+  const found = sum(pieces, ({ rank, shape }) => (absent.has(rank) ? 0 : countOf(shape)));
+  const lacking = tensor?.values.kind === 'unreadable' ? 1 - found / countOf(tensor.shape) : 0;
   return (
     <>
       <Card title="Who holds what">
@@ -106,8 +131,12 @@ export function Holdings({ checkpoint, ranks, tensor }: HoldingsProps): ReactNod
                 </td>
                 {held.size > 0 && (
                   <>
-                    <td data-number>{present ? formatCount(held.get(rank)?.pieces ?? 0) : '–'}</td>
-                    <td data-number>{present ? formatBytes(held.get(rank)?.bytes ?? 0) : '–'}</td>
+                    <td data-number>
+                      {present || held.has(rank) ? formatCount(held.get(rank)?.pieces ?? 0) : '–'}
+                    </td>
+                    <td data-number>
+                      {present || held.has(rank) ? formatBytes(held.get(rank)?.bytes ?? 0) : '–'}
+                    </td>
                   </>
                 )}
                 {tensor && pieces.length > 0 && (
@@ -122,14 +151,14 @@ export function Holdings({ checkpoint, ranks, tensor }: HoldingsProps): ReactNod
           </tbody>
         </CardTable>
         {ranks.length > MAX_ROWS && <Hint>These are the first {formatCount(MAX_ROWS)} ranks.</Hint>}
-        {held.size > 0 && ranks.some(({ present }) => !present) && (
-          <Hint>Only the pieces of readable tensors are counted.</Hint>
-        )}
       </Card>
       {tensor && pieces.length > 0 && (
         <Card title="Pieces of the selected tensor" aside={formatShape(tensor.shape)}>
           <code className={styles.name}>{shownName(tensor)}</code>
-          <Partition tensor={tensor} />
+          <Partition tensor={tensor} absent={absent} />
+          {lacking > 0 && (
+            <Hint>{formatShare(lacking)} of its values are in no file that opened.</Hint>
+          )}
         </Card>
       )}
     </>

@@ -5,14 +5,9 @@ import {
   type Measurements,
   type Statistics,
 } from '../../../model/measurements';
+import { shapeText } from '../../../model/shape-text';
 import { byteSizeOf, countOf, shownName, type Tensor } from '../../../model/tensor';
-import {
-  formatBytes,
-  formatCompact,
-  formatShape,
-  formatValue,
-  naturalOrder,
-} from '../../../model/wording';
+import { formatBytes, formatCompact, formatValue, naturalOrder } from '../../../model/wording';
 import { csvText } from '../../kit/csv';
 import { sortedBy, type Sorting } from '../../kit/sorting';
 
@@ -50,7 +45,7 @@ const figure = (id: 'min' | 'max' | 'mean' | 'std' | 'l2', title: string = id): 
 export const COLUMNS: readonly Column[] = [
   { id: 'name', title: 'name', width: 230, text: shownName },
   { id: 'dtype', title: 'type', width: 58, text: ({ dtype }) => dtype },
-  { id: 'shape', title: 'shape', width: 92, text: ({ shape }) => formatShape(shape) },
+  { id: 'shape', title: 'shape', width: 92, text: (tensor) => shapeText(tensor) },
   count('nan', 'NaN'),
   count('posInf', '+Inf'),
   count('negInf', '−Inf'),

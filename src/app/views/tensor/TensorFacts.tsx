@@ -1,12 +1,7 @@
 import type { ReactNode } from 'react';
+import { shapeText } from '../../../model/shape-text';
 import { countOf, hasValues, type Tensor } from '../../../model/tensor';
-import {
-  formatBytes,
-  formatCount,
-  formatShape,
-  formatShare,
-  formatValue,
-} from '../../../model/wording';
+import { formatBytes, formatCount, formatShare, formatValue } from '../../../model/wording';
 import { useMeasured } from '../heatmap/loading/use-measured';
 import { useAbsence } from '../heatmap/loading/absence';
 import { Button } from '../../kit/controls';
@@ -21,7 +16,7 @@ export function TensorFacts({ tensor }: { tensor: Tensor }): ReactNode {
   const { statistics, askBytes, allow } = useMeasured(tensor);
   const absence = useAbsence(tensor);
   const count = countOf(tensor.shape);
-  const type = ['type', `${tensor.dtype} · ${formatShape(tensor.shape)}`] as const;
+  const type = ['type', `${tensor.dtype} · ${shapeText(tensor)}`] as const;
   if (askBytes) {
     return (
       <>

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { exactText } from '../../../measure/tiles/value-text';
 import { statisticsOf } from '../../../model/measurements';
+import { shapeText } from '../../../model/shape-text';
 import { shownName, countOf, hasValues, type Tensor } from '../../../model/tensor';
-import { formatShape } from '../../../model/wording';
 import { select, useSelection, type Selection } from '../../state/selection';
 import { useSnapshot } from '../../state/session';
 import { useShaper } from '../../state/shapes';
@@ -51,7 +51,7 @@ function Scalar({ tensor }: { tensor: Tensor }): ReactNode {
         {value === undefined ? '…' : exactText(value, tensor.dtype)}
       </output>
       <Hint>
-        {shownName(tensor)} · {tensor.dtype} · {formatShape(tensor.shape)}
+        {shownName(tensor)} · {tensor.dtype} · {shapeText(tensor)}
       </Hint>
     </div>
   );
