@@ -63,8 +63,8 @@ function mayBeReordered(
   );
 }
 
-/** The later tensor in each other order that could explain the difference. Each takes another read. */
-export function reorderingsOf(
+/** The later tensor in each other order that could explain the difference. */
+function otherOrdersOf(
   before: Tensor,
   after: Tensor,
   measurements: MeasurementTables,
@@ -73,12 +73,7 @@ export function reorderingsOf(
   const delta = isSameShape ? deltaOf(measurements, before, after) : undefined;
   if (isSameShape ? delta?.relation !== 'changed' : countOf(before.shape) !== countOf(after.shape))
     return [];
-  if (
-    !mayBeReordered(before, after, delta, measurements) ||
-    !hasValues(before) ||
-    !hasValues(after)
-  )
-    return [];
+  if (!mayBeReordered(before, after, delta, measurements)) return [];
   const found: [Relation, Tensor][] = [];
   if (after.shape.length > 1 && sameShape(before.shape, transposedOf(after).shape))
     found.push(['transposed', transposedOf(after)]);
@@ -86,6 +81,10 @@ export function reorderingsOf(
     found.push(['permuted', derive('matchRows', [after, before], {}, after.shape)]);
   return found;
 }
+
+/** Those that can be measured, each by another read. */
+export const reorderingsOf: typeof otherOrdersOf = (before, after, measurements) =>
+  hasValues(before) && hasValues(after) ? otherOrdersOf(before, after, measurements) : [];
 
 /** The direction is kept, and one factor accounts for the samples and for the largest change. */
 function factorBetween(
@@ -117,13 +116,13 @@ export function explain(
   measurements: MeasurementTables,
 ): Explanation | undefined {
   if (delta?.relation === 'rounding') return { relation: 'rounding' };
-  for (const [relation, tensor] of reorderingsOf(before, after, measurements)) {
+  for (const [relation, tensor] of otherOrdersOf(before, after, measurements)) {
     const left = deltaOf(measurements, before, tensor);
     if (!left || (left.changedElements > 0 && left.relation !== 'rounding')) continue;
     return relation === 'transposed'
       ? { relation, aligned: { tensor, delta: left } }
       : { relation };
   }
-  const factor = delta && factorBetween(before, after, delta, measurements);
+  const factor = delta && (delta.factor ?? factorBetween(before, after, delta, measurements));
   return delta && (factor === undefined ? { relation: 'changed' } : { relation: 'scaled', factor });
 }

@@ -36,14 +36,15 @@ export async function summarise(
 ): Promise<Summary & { readonly keptTensors: number }> {
   const scanned = await session.scan();
   if (!scanned.complete) throw new ScopeError('cancelled', 'The scan was cancelled.');
-  const { pairs, shown } = comparisonIn(scanned, view);
+  await session.measure(comparisonIn(scanned, view).pairs, signal);
+  const { pairs, shown } = comparisonIn(await session.scan(), view);
   await session.measure(pairs, signal);
   signal?.throwIfAborted();
 
   const { catalog, tracks, measurements, diagnosis } = await session.scan();
   const { pool } = session;
   const options = { lane: 'background', signal } as const;
-  const references = new Map(shown.map(([before, after]) => [after?.id, before]));
+  const references = new Map(shown.toReversed().map(([before, after]) => [after?.id, before]));
   const isDrawable = (tensor: Tensor): boolean =>
     !measurements.failures.has(tensor.id) && !isGiantView(tensor);
   const chains = [...tracks.values()].flatMap(chainsOf).map((chain) =>

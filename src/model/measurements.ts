@@ -89,6 +89,8 @@ export interface Delta {
   readonly stillRows?: number;
   /** Absent where no value changed. */
   readonly relation?: Relation;
+  /** From a summary, which has no samples to tell it by: `b` is `a` times this. */
+  readonly factor?: number;
 }
 
 export interface MeasurementTables {

@@ -16,6 +16,8 @@ export interface Bulk extends Bins {
 
 /** Exact counts of a tensor's finite values. */
 export interface Histogram extends Bins {
+  /** Only of a large difference in a summary: it counts a part of the values. */
+  readonly isSampled?: boolean;
   /** Only where outliers squeeze the rest into a few bins. */
   readonly bulk?: Bulk;
   /** `octaves[i]` counts the magnitudes from 2^(firstOctave + i) up to twice that. */

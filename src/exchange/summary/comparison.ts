@@ -1,7 +1,7 @@
 // A summary cannot measure, so it must hold the comparison that its view opens on.
 import { chainsIn, gridOf } from '../../compare/grid';
 import { referenceOf } from '../../compare/reference';
-import { NO_MEASUREMENTS, type Chain } from '../../model/measurements';
+import { type Chain } from '../../model/measurements';
 import type { Study } from '../../model/study';
 import { sameShape } from '../../model/tensor';
 import type { RenameRule } from '../../model/track';
@@ -24,13 +24,11 @@ export function renamesIn(view: string): RenameRule[] {
   }
 }
 
-/** A summary names stored tensors and their crops, and no merged or reordered ones. */
-const canBeKept = (chain: Chain): boolean =>
-  chain.length === 2 &&
-  chain.every(({ values }) => values.kind !== 'derived' || values.op === 'crop');
-
-/** `view` is a link's fragment. */
-export function comparisonIn({ catalog, tracks }: Study, view: string): ViewComparison {
+/** `view` is a link's fragment. Once the pairs are measured it may give more, which a reordering could explain. */
+export function comparisonIn(
+  { catalog, tracks, measurements }: Study,
+  view: string,
+): ViewComparison {
   const params = new URLSearchParams(view);
   const selected = params.get('checkpoint');
   const intervals = catalog.runs.flatMap((run) => {
@@ -40,10 +38,10 @@ export function comparisonIn({ catalog, tracks }: Study, view: string): ViewComp
       // Of neighbours, the scan leaves only the resized ones.
       const left = grid.tracks.filter(({ before, after }) => {
         const [a, b] = [before[interval.fromIndex], after[interval.toIndex]];
-        return reference.kind !== 'previous' || (a && b && !sameShape(a.shape, b.shape));
+        return !grid.isScanned || (a && b && !sameShape(a.shape, b.shape));
       });
       const isShown = interval.to.id === (selected ?? run.checkpoints.at(-1)?.id);
-      return { pairs: chainsIn(left, interval, NO_MEASUREMENTS).filter(canBeKept), isShown };
+      return { pairs: chainsIn(left, interval, measurements), isShown };
     });
   });
   return {

@@ -37,5 +37,12 @@ export async function keptValuesOf(tensor: Tensor, signal: AbortSignal): Promise
       : computedBytes(tensor, box, signal);
     return { ...box, rank, bytes: await bytes };
   });
-  return { dtype: dtype ?? 'f64', pieces: await Promise.all(pieces) };
+  const kept = await Promise.all(pieces);
+  if (dtype) return { dtype, pieces: kept };
+  // Most that are dequantised fit half the room.
+  const wide = kept.map(({ bytes }) => new Float64Array(bytes.buffer));
+  if (!wide.every((values) => values.every((value) => Object.is(value, Math.fround(value)))))
+    return { dtype: 'f64', pieces: kept };
+  const narrow = wide.map((values) => new Uint8Array(Float32Array.from(values).buffer));
+  return { dtype: 'f32', pieces: kept.map((piece, at) => ({ ...piece, bytes: narrow[at]! })) };
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -23,7 +23,7 @@ import { open } from '../../formats/summary';
 import { pack, unpack } from '../../formats/summary/packing';
 import { writeSummary } from './write';
 
-const CASES = readdirSync(FIXTURES).filter((name) => !name.includes('.'));
+const CASES = readdirSync(FIXTURES).filter((name) => existsSync(inputOf(name)));
 const KEPT = join(inputOf('summary-v1'), 'summary.ckptscope');
 
 const reopen = (bytes) => scanInputs([inputFile('no-name', bytes)]);
@@ -46,13 +46,28 @@ async function valuesOf(tensor) {
 function described({ catalog }) {
   const plain = (_, value) =>
     value instanceof Map ? [...value] : typeof value === 'bigint' ? `${value}` : value;
-  const checkpoints = checkpointsOf(catalog).map(({ tensors, unread, ...rest }) => ({
+  const plainTensor = ({
+    id: _id,
+    values: _values,
+    portrait: _portrait,
+    descriptor: _descriptor,
+    quantised,
+    ...tensor
+  }) => ({
+    ...tensor,
+    quantised: quantised && [
+      quantised.scheme,
+      quantised.parts.map(({ name, dtype, shape }) => [name, dtype, shape]),
+    ],
+  });
+  const checkpoints = checkpointsOf(catalog).map(({ tensors, replicas, unread, ...rest }) => ({
     ...rest,
+    // These only lead to bytes.
+    tokenizer: undefined,
+    checksums: undefined,
     unread: unread?.map(({ name, what }) => ({ name, what })),
-    tensors: tensors.map(
-      ({ id: _id, values: _values, statistics: _statistics, portrait: _portrait, ...tensor }) =>
-        tensor,
-    ),
+    tensors: tensors.map(plainTensor),
+    replicas: replicas?.map(({ rank, tensors }) => [rank, tensors.map(plainTensor)]),
   }));
   return JSON.parse(
     JSON.stringify(
@@ -79,7 +94,10 @@ function figuresOf(snapshot) {
           ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => a.localeCompare(b)))
           : part,
     );
-  return [known.map(text), [...deltas.values()].map(text).sort()];
+  return [
+    known.map(text),
+    [...deltas.values()].map((delta) => text({ ...delta, factor: undefined })).sort(),
+  ];
 }
 
 test.each(CASES)('%s: its summary gives the same report, with or without values', async (name) => {

@@ -1,3 +1,4 @@
+import { explain } from '../../compare/relation';
 import { storedKeyOf } from '../../formats/summary/derived-keys';
 import { storedDiagnosis } from '../../formats/summary/diagnosis';
 import {
@@ -10,7 +11,7 @@ import {
 import { OriginTable } from '../../formats/summary/origins';
 import { pack } from '../../formats/summary/packing';
 import * as schema from '../../formats/summary/schema';
-import type { StoredSummary, StoredTensor } from '../../formats/summary/schema';
+import type { StoredPart, StoredSummary, StoredTensor } from '../../formats/summary/schema';
 import {
   checkpointsOf,
   everyTensorOf,
@@ -26,7 +27,7 @@ import {
   type Statistics,
 } from '../../model/measurements';
 import type { Portrait } from '../../model/portrait';
-import { hasValues, type Box, type Tensor } from '../../model/tensor';
+import { type Box, type Tensor } from '../../model/tensor';
 import { Redactor } from '../privacy/redactor';
 import {
   pooledDelta,
@@ -56,8 +57,6 @@ export interface SummaryParts {
   readonly kept?: ReadonlyMap<string, KeptValues>;
   /** The paths, from the summary's folder, of the files that will lie there, by origin id. */
   readonly files?: ReadonlyMap<string, string>;
-  /** For the command's server: tensors keep their ids, and leave out what the page can ask for. */
-  readonly served?: boolean;
 }
 
 export interface Summary {
@@ -88,7 +87,7 @@ class Writer {
   private keptLength = 0;
 
   constructor(private readonly parts: SummaryParts) {
-    const { catalog, measurements, files, home, served } = parts;
+    const { catalog, measurements, files, home } = parts;
     this.redactor = new Redactor(catalog, home);
     this.origins = new OriginTable(files ?? new Map());
     this.origins.add({ kind: 'bytes', bytes: new Uint8Array() });
@@ -97,7 +96,7 @@ class Writer {
     const addDerived = (id: string, figures: (of: Tensor) => object): void => {
       const key = storedKeyOf(id, this.numbers);
       const of = tensors[key?.findLast((part) => typeof part === 'number') ?? -1];
-      if (key && of && !served) this.derived.push({ key, ...figures(of) });
+      if (key && of) this.derived.push({ key, ...figures(of) });
     };
 
     for (const [id, known] of measurements.statistics)
@@ -108,14 +107,17 @@ class Writer {
       const [earlier, later] = [tensors[before ?? -1], tensors[after ?? -1]];
       if (before === undefined || !earlier || !later)
         addDerived(key, (of) => ({ delta: this.delta(0, of, known) }));
-      else if (!(served && hasValues(earlier) && hasValues(later))) {
+      else {
+        // It takes the samples to tell that a tensor was only scaled.
+        const { factor } =
+          (known.changedElements > 0 && explain(earlier, later, known, measurements)) || {};
         const list = this.deltas.get(later.id) ?? [];
-        this.deltas.set(later.id, [...list, this.delta(before, later, known)]);
+        this.deltas.set(later.id, [...list, this.delta(before, later, { ...known, factor })]);
       }
     }
   }
 
-  checkpoint({ tensors, replicas, unread, tokenizer: _tokenizer, ...rest }: Checkpoint): object {
+  checkpoint({ tensors, replicas, unread, ...rest }: Checkpoint): object {
     const { details, graph } = rest;
     const described = fieldsIn(schema.checkpoint, {
       ...rest,
@@ -150,11 +152,10 @@ class Writer {
   }
 
   private tensor(tensor: Tensor): StoredTensor {
-    const { id, name, dtype, shape, role, alias, slotOf, shapeless } = tensor;
-    const { measurements, served, portraits } = this.parts;
-    const known = served && hasValues(tensor) ? undefined : statisticsOf(measurements, tensor);
+    const { id, role, alias, slotOf, shapeless, quantised } = tensor;
+    const { measurements, portraits } = this.parts;
+    const known = statisticsOf(measurements, tensor);
     const portrait = portraits?.get(id) ?? tensor.portrait;
-    const values = this.values(tensor);
     const changes = portrait?.changes?.flatMap((change): [number, number][] => {
       const [before, place] = [
         this.numbers.get(change.before),
@@ -163,17 +164,29 @@ class Writer {
       return before === undefined || place === undefined ? [] : [[before, place]];
     });
     return {
-      id: served ? id : undefined,
-      ...this.redactor.all({ name, dtype, alias, slotOf, failure: measurements.failures.get(id) }),
-      shape: [...shape],
+      ...this.part(tensor),
+      ...this.redactor.all({ alias, slotOf, failure: measurements.failures.get(id) }),
       role,
       shapeless,
-      values:
-        'reason' in values ? { ...values, reason: this.redactor.text(values.reason) } : values,
+      quantised: quantised && {
+        scheme: quantised.scheme,
+        parts: quantised.parts.map((part) => this.part(part)),
+      },
       statistics: known && this.statistics(tensor, known),
       deltas: this.deltas.get(id),
       portrait: portrait && this.placeOf(tensor, portrait),
       changes: changes?.length ? changes : undefined,
+    };
+  }
+
+  private part(tensor: Tensor): StoredPart {
+    const { name, dtype, shape } = tensor;
+    const values = this.values(tensor);
+    return {
+      ...this.redactor.all({ name, dtype }),
+      shape: [...shape],
+      values:
+        'reason' in values ? { ...values, reason: this.redactor.text(values.reason) } : values,
     };
   }
 
@@ -217,6 +230,10 @@ class Writer {
       return { kind: 'dense', dtype: kept.dtype, pieces } as Stored;
     }
     const reason = this.parts.measurements.failures.get(id) ?? LEFT_OUT;
+    if (values.kind === 'derived' && this.parts.files) {
+      const inputs = values.inputs.map((input) => this.part(input));
+      if (inputs.every((input) => !('reason' in input.values))) return { ...values, inputs };
+    }
     if (values.kind !== 'dense') return { kind: 'absent', reason, summarised: true };
     const pieces = values.pieces.map((piece) => ({
       ...piece,

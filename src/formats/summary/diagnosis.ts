@@ -1,14 +1,22 @@
 // Some findings rest on values, which a summary leaves out, so it carries what was found in the files.
 import * as v from 'valibot';
-import type { Diagnosis, Finding, FindingKind } from '../../model/finding';
+import type { Diagnosis, Evidence, Finding, FindingKind } from '../../model/finding';
 import { damaged } from './packing';
-import { text, whole, wholes, word } from './schema-parts';
+import { real, text, whole, wholes, word } from './schema-parts';
 
 const SEVERITIES = ['error', 'warning', 'note'] as const;
 
 const severity = v.picklist(SEVERITIES);
 const target = v.partial(
-  v.object({ checkpoint: text, tensor: text, node: whole, tab: text, against: text }),
+  v.object({
+    checkpoint: text,
+    tensor: text,
+    node: whole,
+    evidence: word<Evidence>(),
+    against: text,
+    series: text,
+    step: real,
+  }),
 );
 
 export const finding = v.object({

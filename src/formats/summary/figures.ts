@@ -25,7 +25,7 @@ const furtherStatistics = v.partial(
 );
 
 const furtherDelta = v.partial(
-  v.object({ stillRows: whole, relation: word<NonNullable<Delta['relation']>>() }),
+  v.object({ stillRows: whole, factor: real, relation: word<NonNullable<Delta['relation']>>() }),
 );
 
 const head = v.pipe(v.array(exact), v.maxLength(MOST_FIRST_VALUES));

@@ -3,23 +3,46 @@ import { checkLimit } from '../../model/limits';
 import { pairKey, type Delta, type Statistics } from '../../model/measurements';
 import type { Origin } from '../../model/origin';
 import type { Portrait } from '../../model/portrait';
-import { countOf, sameShape, type Box, type Tensor, type Values } from '../../model/tensor';
+import {
+  countOf,
+  hasValues,
+  sameShape,
+  type Box,
+  type Tensor,
+  type Values,
+} from '../../model/tensor';
+import { isOperation } from '../../values/operations';
 import type { Restored } from '../format';
 import { restoredKeyOf } from './derived-keys';
 import { restoredDiagnosis } from './diagnosis';
 import { restoredDelta, restoredStatistics } from './figures';
 import { restoreOrigins } from './origins';
 import { damaged } from './packing';
-import type { StoredCheckpoint, StoredSummary, StoredTensor } from './schema';
+import type { StoredCheckpoint, StoredPart, StoredSummary, StoredTensor } from './schema';
 
 const FILES_ELSEWHERE = 'Its values lie in the files of the site that this summary belongs to.';
 
 const isUnique = (keys: readonly string[]): boolean => new Set(keys).size === keys.length;
 
-function valuesOf(
-  { name, shape, values }: StoredTensor,
-  origins: readonly (Origin | null)[],
-): Values {
+type Origins = readonly (Origin | null)[];
+
+function partsOf(id: string, parts: readonly StoredPart[], origins: Origins): Tensor[] {
+  return parts.map((part, at) => ({
+    ...part,
+    id: `${id}/${at}`,
+    role: 'weight',
+    values: valuesOf(`${id}/${at}`, part, origins),
+  }));
+}
+
+function valuesOf(id: string, { name, shape, values }: StoredPart, origins: Origins): Values {
+  if (values.kind === 'derived') {
+    if (!isOperation(values.op)) throw damaged(`${name} is computed in a way that is not known`);
+    const derived = { ...values, inputs: partsOf(id, values.inputs, origins) } as unknown as Values;
+    return hasValues({ values: derived })
+      ? derived
+      : { kind: 'absent', reason: FILES_ELSEWHERE, summarised: true };
+  }
   const fits = (box: Box & { strides?: readonly number[] }): boolean =>
     [box.start, box.shape, box.strides ?? shape].every(({ length }) => length === shape.length) &&
     shape.every((size, axis) => (box.start[axis] ?? 0) + (box.shape[axis] ?? 0) <= size);
@@ -69,10 +92,8 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
   stored.forEach(checkCheckpoint);
   const records = stored.flatMap(everyTensorOf);
   checkLimit('tensors', records.length);
-  const ids = records.map(({ id }, number) =>
-    address !== undefined && id !== undefined ? `${address}#${id}` : `${scope}.${number}`,
-  );
-  if (!isUnique(ids) || !isUnique(stored.map(({ id }) => id))) throw damaged('it repeats an id');
+  const ids = records.map((_, number) => `${scope}.${number}`);
+  if (!isUnique(stored.map(({ id }) => id))) throw damaged('it repeats an id');
 
   function earlier(number: number, { name, shape }: StoredTensor): Tensor {
     const [id, record] = [ids[number], records[number]];
@@ -95,9 +116,9 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
   const failures = new Map<string, string>();
   let count = 0;
   function tensorOf(record: StoredTensor): Tensor {
-    const { name, dtype, shape, role, alias, slotOf, shapeless } = record;
+    const { name, dtype, shape, role, alias, slotOf, shapeless, quantised } = record;
     const id = ids[count++] ?? '';
-    const values = valuesOf(record, origins);
+    const values = valuesOf(id, record, origins);
     const tensor = {
       id,
       name,
@@ -108,6 +129,10 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
       slotOf,
       shapeless,
       values,
+      quantised: quantised && {
+        ...quantised,
+        parts: partsOf(`${id}/part`, quantised.parts, origins),
+      },
       portrait: portraitOf(record),
     };
     if (record.statistics) statistics.set(id, restoredStatistics(record.statistics));

@@ -100,8 +100,10 @@ export const graph: Schema<Graph> = v.pipe(
         label: v.optional(text),
         shape: symbolicShape,
         tensor: v.optional(text),
+        isOrder: v.optional(v.boolean()),
       }),
     ),
+    derived: v.optional(v.picklist(['flow', 'modules'])),
   }),
   v.check(
     ({ nodes, edges }) => edges.every(({ from, to }) => Math.max(from, to) < nodes.length),

@@ -36,7 +36,7 @@ const origin = v.variant('kind', [
 
 const box = { start: shape, shape, rank: v.optional(whole) };
 
-const values = v.variant('kind', [
+const storedValues = v.variant('kind', [
   v.object({
     kind: v.literal('dense'),
     dtype: v.custom<DType>((name) => typeof name === 'string' && isDType(name), 'a dtype'),
@@ -60,6 +60,34 @@ const values = v.variant('kind', [
   }),
 ]);
 
+/** Only in a site that has the files: what a dequantised or merged tensor is computed from. */
+interface DerivedValues {
+  readonly kind: 'derived';
+  readonly op: string;
+  readonly params: Record<string, unknown>;
+  readonly inputs: readonly StoredPart[];
+}
+
+export interface StoredPart {
+  readonly name: string;
+  readonly dtype: string;
+  readonly shape: number[];
+  readonly values: v.InferOutput<typeof storedValues> | DerivedValues;
+}
+
+const values: v.GenericSchema<unknown, StoredPart['values']> = v.lazy((stored) =>
+  v.is(v.object({ kind: v.literal('derived') }), stored) ? derivedValues : storedValues,
+);
+
+const part = v.object({ name: text, dtype: text, shape, values });
+
+const derivedValues = v.object({
+  kind: v.literal('derived'),
+  op: text,
+  params: v.record(text, v.unknown()),
+  inputs: v.pipe(v.array(part), v.nonEmpty()),
+});
+
 const portrait = v.object({
   histogram: v.optional(
     v.object({
@@ -67,6 +95,7 @@ const portrait = v.object({
       max: real,
       counts: bins,
       bulk: v.optional(v.object({ min: real, max: real, counts: bins, tails: pair })),
+      isSampled: v.optional(v.boolean()),
       firstOctave: integer,
       octaves: bins,
       f16: pair,
@@ -85,8 +114,6 @@ const portrait = v.object({
 });
 
 const tensor = v.object({
-  /** Only in what the command serves, which the page asks about again. */
-  id: v.optional(v.pipe(text, v.excludes('>'))),
   name: text,
   dtype: text,
   shape,
@@ -95,6 +122,7 @@ const tensor = v.object({
   slotOf: v.optional(text),
   shapeless: v.optional(v.boolean()),
   values,
+  quantised: v.optional(v.object({ scheme: text, parts: v.array(part) })),
   statistics: v.optional(statistics),
   deltas: v.optional(v.array(delta)),
   failure: v.optional(text),

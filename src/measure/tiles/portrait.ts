@@ -19,6 +19,9 @@ const BYTES_PER_COUNT = 3;
 const FEWEST_BINS = 64;
 /** With one more for each tail, as many as the kernel counts. */
 const BULK_BINS = CountKernel.BINS - 2;
+/** The histogram of a difference this large counts one stretch in a prime number, which no row's length follows. */
+const SAMPLED_FROM = 2 ** 20;
+const SAMPLE_STEP = 11;
 /** A difference that may be larger could overflow a float32. */
 const NARROW_REACH = 1e38;
 
@@ -53,12 +56,15 @@ class Sketch {
   private readonly sheet: Sheet;
   private readonly tiler: Tiler;
   private readonly tally: Tally;
+  private readonly isSampled: boolean;
+  private stretches = 0;
 
   constructor(
     private readonly tensor: Tensor,
     range: Range,
     { budgetBytes, mostBins = Infinity }: PortraitRequest,
   ) {
+    this.isSampled = tensor.differenceIn !== undefined && countOf(tensor.shape) >= SAMPLED_FROM;
     this.bars = budgetBytes < 2000 ? 32 : 64;
     const bins = Math.max(FEWEST_BINS, budgetBytes - FIXED_BYTES - this.bars * BYTES_PER_COUNT);
     const sheet = (this.sheet = sheetOf(tensor.shape));
@@ -71,12 +77,16 @@ class Sketch {
   add(start: number, values: Floats): void {
     const { shape } = this.tensor;
     this.tiler.add({ start: shape.map(() => 0), shape }, start, values);
-    this.tally.add(values);
+    if (!this.isSampled) return this.tally.add(values);
+    const { CAPACITY } = CountKernel;
+    for (let at = 0; at < values.length; at += CAPACITY)
+      if (this.stretches++ % SAMPLE_STEP === 0) this.tally.add(values.subarray(at, at + CAPACITY));
   }
 
   async finish(work: Work): Promise<Portrait> {
     const overview = overviewOf(this.sheet, this.tiler.finish()[0]!);
-    return { overview, histogram: await this.coarsened(this.tally.finish(), work) };
+    const histogram = await this.coarsened(this.tally.finish(), work);
+    return { overview, histogram: this.isSampled ? { ...histogram, isSampled: true } : histogram };
   }
 
   private async coarsened(fine: Histogram, work: Work): Promise<Histogram> {

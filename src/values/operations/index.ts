@@ -29,3 +29,5 @@ const OPERATIONS: { readonly [Name in OperationName]: Operation<Name> } = {
 
 export const operationOf = ({ op }: DerivedValues): Operation<OperationName> =>
   OPERATIONS[op] as Operation<OperationName>;
+
+export const isOperation = (name: string): name is OperationName => Object.hasOwn(OPERATIONS, name);

@@ -128,6 +128,7 @@ export function Distribution({
         brushed={range && [range.low, range.high]}
         onBrush={isBrushable ? brush : undefined}
       />
+      {histogram?.isSampled && <Hint>Counted on a sample of the values.</Hint>}
       {hasBars && isBrushable && histogram.min < histogram.max && (
         <Hint>
           {range
