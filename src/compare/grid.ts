@@ -10,6 +10,7 @@ import { dialectOf } from './conversion';
 import { partnersOf } from './pairing';
 import { reorderingsOf } from './relation';
 import { comparedTracks, standInsOf } from './stand-ins';
+import { Tally } from './tally';
 
 /** What each checkpoint of a run is compared with. */
 export type Reference =
@@ -111,9 +112,11 @@ export function isStoodIn(
   return isAdapter(from) !== isAdapter(to) || dialectOf(from) !== dialectOf(to);
 }
 
+type Measured = Pick<Study, 'tracks' | 'measurements' | 'settings'>;
+
 /** What became of each tensor in the interval of a run that ends at its checkpoint `end`. */
 export function neighbourChanges(
-  { tracks, measurements, settings }: Study,
+  { tracks, measurements, settings }: Measured,
   run: Run,
   end: number,
 ): Change[] {
@@ -125,6 +128,18 @@ export function neighbourChanges(
     const change = changeOf(tensors[end - 1], tensors[end], measurements);
     return change ? explained(change, measurements) : [];
   });
+}
+
+/** The sums of that interval, where it is compared through stand-ins and the run's history has none. */
+export function comparedTally(study: Measured, run: Run, end: number): Tally | undefined {
+  const [from, to] = [run.checkpoints[end - 1], run.checkpoints[end]!];
+  if (!from || !isStoodIn(study.tracks, { from, to })) return undefined;
+  const tally = new Tally();
+  for (const { kind, before, after, delta } of neighbourChanges(study, run, end)) {
+    if (delta && kind !== 'reshaped') tally.takeDelta(after!, delta);
+    else tally.takeListing(before, after);
+  }
+  return tally;
 }
 
 /**

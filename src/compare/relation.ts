@@ -25,7 +25,7 @@ export interface Explanation {
 const SUMMING = 1e-5;
 
 /** The most that storing moves a value, as a share of the largest. */
-export function coarsenessOf(dtype: string): number {
+function coarsenessOf(dtype: string): number {
   const [, bits] = /^(?:int|nf|fp)(\d)$/.exec(dtype) ?? [];
   if (bits) return dtype === 'fp8' ? 2 ** -4 : 2 ** (2 - Number(bits));
   if (!isDType(dtype) || DTYPES[dtype].kind !== 'block') return precisionOf(dtype).relative;
@@ -86,7 +86,7 @@ function otherOrdersOf(
 export const reorderingsOf: typeof otherOrdersOf = (before, after, measurements) =>
   hasValues(before) && hasValues(after) ? otherOrdersOf(before, after, measurements) : [];
 
-/** The direction is kept, and one factor accounts for the samples and for the largest change. */
+/** The direction is kept, and one factor accounts for the first values and for the largest change. */
 function factorBetween(
   before: Tensor,
   after: Tensor,
@@ -95,7 +95,7 @@ function factorBetween(
 ): number | undefined {
   const cosine = delta.cosine ?? 0;
   const [a, b] = (Math.abs(cosine) > 0.99 && finitePair(before, after, measurements)) || [];
-  if (!a?.sample || !b?.sample || a.sample.length < 2) return undefined;
+  if (!a || !b || a.head.length < 2) return undefined;
   const noise = coarsenessOf(before.dtype) + coarsenessOf(after.dtype) + SUMMING;
   const factor = (Math.sign(cosine) * b.l2!) / a.l2!;
   const isNear = (got: number, expected: number): boolean =>
@@ -104,7 +104,7 @@ function factorBetween(
     Math.abs(factor - 1) > 4 * noise &&
     1 - Math.abs(cosine) <= noise ** 2 + SUMMING / 10 &&
     isNear(delta.maxAbs!, Math.abs(factor - 1) * largestOf(a)) &&
-    a.sample.every((value, at) => isNear(b.sample![at]!, factor * value));
+    a.head.every((value, at) => isNear(Number(b.head[at]), factor * Number(value)));
   return holds ? factor : undefined;
 }
 

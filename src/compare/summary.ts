@@ -1,4 +1,5 @@
 import type { Checkpoint } from '../model/checkpoint';
+import { bytesFor, isDType } from '../model/dtypes';
 import { formatCount, formatValue } from '../model/wording';
 import { isAdapter } from './adapters/merge';
 import { scalingOf } from './adapters/scaling';
@@ -6,7 +7,6 @@ import { updatesOf } from './adapters/updates';
 import { dialectOf } from './conversion';
 import { ofKind, type Change, type ChangeKind } from './change';
 import { wrappersBetween } from './pairing';
-import { coarsenessOf } from './relation';
 import { Tally } from './tally';
 
 export const KIND_WORDS: Readonly<Record<ChangeKind, string>> = {
@@ -67,9 +67,11 @@ export function relationText({ explanation }: Change): string | undefined {
   }[relation];
 }
 
-/** The dtypes of a tensor's two sides, the finer first. */
+const widthOf = (dtype: string): number => (isDType(dtype) ? bytesFor(dtype, 256) : 0);
+
+/** The dtypes of a tensor's two sides, the wider first. */
 export const dtypesByPrecision = ({ before, after }: Change): string[] =>
-  [before!.dtype, after!.dtype].sort((a, b) => coarsenessOf(a) - coarsenessOf(b));
+  [before!.dtype, after!.dtype].sort((a, b) => widthOf(b) - widthOf(a));
 
 /** Whether names are missing on both sides, and no fewer of them than paired. */
 export function isMostlyUnpaired(changes: readonly Change[]): boolean {

@@ -44,8 +44,12 @@ export function isWithinRounding(
     const to = Math.min(from + length, a.length);
     const least = absolute + (ofBlock && ofBlock * largestOf(a, b, from, to));
     for (let at = from; at < to; at++) {
-      const [x, y] = [a[at]!, b[at]!];
-      const [step, size] = [Math.abs(y - x), Math.max(Math.abs(x), Math.abs(y))];
+      // No destructuring here: it would allocate for every value.
+      const x = a[at]!;
+      const y = b[at]!;
+      const step = Math.abs(y - x);
+      if (step <= least) continue;
+      const size = Math.max(Math.abs(x), Math.abs(y));
       const bound = powerBelow(size) * ofPower + size * ofValue + least + (steps ? steps[at]! : 0);
       if (!(step <= bound && step < Infinity) && !Object.is(x, y)) return false;
     }

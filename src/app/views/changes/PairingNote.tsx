@@ -12,7 +12,8 @@ import { useChanges } from './use-changes';
 export function PairingNote({ comparison }: { comparison: Comparison }): ReactNode {
   const changes = useChanges(comparison);
   const { renames, from, to } = comparison;
-  const pairing = from && pairingText(from, to, changes);
+  // The verdict says it of a lone pair.
+  const pairing = from && comparison.grid.intervals.length > 1 && pairingText(from, to, changes);
   const wrappers = wrappersIn(changes);
   const [missing, unexpected] = [
     ofKind(changes, 'removed').length,

@@ -163,12 +163,14 @@ export function ModuleMap(): ReactNode {
                 <span>
                   {(health === 'nan' || health === 'infinite') && <b>{HEALTH_WORDS[health]} </b>}
                   {name}
-                  {twin && <small> tied to {twin}</small>}
                   {isOpen && <small> {formatBytes(cell.bytes)}</small>}
                 </span>
               )}
               {!isOpen && width >= 56 && height >= 38 && (
-                <small>{health === 'unreadable' ? health : figure}</small>
+                <small>
+                  {health === 'unreadable' ? health : figure}
+                  {twin && ' · tied'}
+                </small>
               )}
             </button>
           );

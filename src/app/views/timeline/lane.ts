@@ -1,6 +1,7 @@
 // What one run's lane shows, as places on the axis.
 import { historyOf } from '../../../compare/history';
 import { seriesOf } from '../../../compare/series';
+import { comparedTally } from '../../../compare/grid';
 import type { Tally } from '../../../compare/tally';
 import { entriesByVersion, ownPartOf } from '../../../compare/versions';
 import type { Checkpoint, Run } from '../../../model/checkpoint';
@@ -90,7 +91,7 @@ export function laneOf(
   const stops = run.checkpoints.map((checkpoint, index) => ({
     checkpoint,
     place: axis.placeOf(checkpoint, index),
-    tally: tallies[index]!,
+    tally: comparedTally(study, run, index) ?? tallies[index]!,
     mark: marks.get(checkpoint.id),
     best: best?.checkpoint === checkpoint ? best.reason : undefined,
   }));
