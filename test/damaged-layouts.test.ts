@@ -1,7 +1,8 @@
 // A part that is missing, cut or damaged spoils only the tensors in it, and is named.
 import { describe, expect, test } from 'vitest';
 import { hasValues } from '../src/model/tensor';
-import { catalogOf, filesOf } from './support/catalog';
+import { catalogOf, filesOf, inputsOf } from './support/catalog';
+import { reportOf, scanInputs } from './support/session';
 
 const cut = (bytes, share) => bytes.subarray(0, Math.floor(bytes.length * share));
 const flipped = (bytes, at) => Buffer.from(bytes).fill(bytes[at] ^ 0x55, at, at + 1);
@@ -104,6 +105,15 @@ describe('Orbax', () => {
     );
     expectNamed(found, 'truncated');
     expect(found.lost).not.toEqual([]);
+  });
+
+  test('a cut in a chunk that states no length shows in the scan', async () => {
+    const files = await filesOf('orbax-no-ocdbt');
+    const path = 'checkpoint_80/params.Dense_0.kernel/0.0';
+    const { findings } = reportOf(
+      await scanInputs(inputsOf({ ...files, [path]: cut(files[path], 0.9) })),
+    );
+    expect(findings).toMatchObject([{ kind: 'truncated', tensor: 'params/Dense_0/kernel' }]);
   });
 
   test('a description that was not copied', async () => {

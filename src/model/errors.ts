@@ -24,6 +24,9 @@ export class ScopeError extends Error {
   }
 }
 
+/** The one cut that only reading the values shows, since compressed data has no length to check. */
+export const ENDS_EARLY = 'Its compressed data is shorter than its description says.';
+
 export function toScopeError(error: unknown): ScopeError {
   if (error instanceof ScopeError) return error;
   if (!(error instanceof Error)) return new ScopeError('internal', String(error));

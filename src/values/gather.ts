@@ -1,6 +1,6 @@
 // Pieces in any layout to row-major bytes. A unit is a value, or a GGUF block of values.
 import { ScopeError } from '../model/errors';
-import { countOf, rowMajorStrides, sameShape, type Box, type Piece } from '../model/tensor';
+import { countOf, rowMajorStrides, type Box, type Piece } from '../model/tensor';
 import { dot, intersect, windowsOf } from './boxes';
 import { stridesOf } from './pieces';
 import { NEAR_BYTES, readRanges, type ByteRange } from './ranges';
@@ -105,6 +105,26 @@ function isTransposed(piece: Piece): boolean {
   return steps.some((stride, axis) => stride < (steps[axis + 1] ?? 0));
 }
 
+/** Where the box is long runs of stored bytes end to end, as chunks of whole rows are, it needs no copy. */
+function longRunsOf(
+  pieces: readonly Piece[],
+  box: Box,
+  unitBytes: number,
+): (Slab & { readonly origin: Origin })[] | undefined {
+  const bytes = countOf(box.shape) * unitBytes;
+  if (bytes <= pieces.length * SLAB_BYTES) return undefined;
+  const runs = pieces.map((piece) => ({
+    ...copyOf(piece, intersect(piece, box)!, box, unitBytes),
+    origin: piece.origin,
+  }));
+  let end = 0;
+  for (const run of runs) {
+    if (!isUnbroken(run) || run.target !== end) return undefined;
+    end += run.length;
+  }
+  return end === bytes ? runs : undefined;
+}
+
 /** The units of a box, which is not empty, in chunks of any length. Each is valid until the next. */
 export async function* gather(
   allPieces: readonly Piece[],
@@ -113,17 +133,16 @@ export async function* gather(
   signal?: AbortSignal,
 ): AsyncGenerator<Uint8Array> {
   const pieces = allPieces.filter((piece) => intersect(piece, box));
-  const [first] = pieces;
-  if (first && pieces.length === 1 && sameShape(intersect(first, box)!.shape, box.shape)) {
-    const copy = copyOf(first, box, box, unitBytes);
-    if (isUnbroken(copy) && copy.length > SLAB_BYTES) {
-      const watcher = signal && watchers.get(signal);
-      for await (const { at, bytes } of readRanges(first.origin, [copy], signal)) {
-        watcher?.(first.origin, copy.offset + at, bytes);
+  const runs = longRunsOf(pieces, box, unitBytes);
+  if (runs) {
+    const watcher = signal && watchers.get(signal);
+    for (const run of runs) {
+      for await (const { at, bytes } of readRanges(run.origin, [run], signal)) {
+        watcher?.(run.origin, run.offset + at, bytes);
         yield bytes;
       }
-      return;
     }
+    return;
   }
   const windowBytes = pieces.some(isTransposed) ? TRANSPOSED_WINDOW_BYTES : WINDOW_BYTES;
   const most = Math.min(countOf(box.shape), Math.floor(windowBytes / unitBytes));

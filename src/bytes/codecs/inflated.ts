@@ -1,7 +1,7 @@
 // Compressed data only reads forward. A read resumes where an earlier one stopped, else at a mark left
 // on the way, else at the start.
 import { LRUCache } from 'lru-cache';
-import { ScopeError } from '../../model/errors';
+import { ENDS_EARLY, ScopeError } from '../../model/errors';
 import type { Compression, InflatedOrigin, Origin, Span } from '../../model/origin';
 import { checkRange, collect, type ByteSource } from '../source';
 import { decompressorOf } from './codecs';
@@ -81,8 +81,7 @@ async function readerNear(origin: InflatedOrigin, offset: number): Promise<Reade
   return { id, stream, buffer, produced: mark?.produced ?? 0, output: buffer.subarray(0, 0) };
 }
 
-const wrongLength = (how: string): ScopeError =>
-  new ScopeError('malformed', `Its compressed data is ${how} than its description says.`);
+const TOO_LONG = 'Its compressed data is longer than its description says.';
 
 export function inflatedSource(
   origin: InflatedOrigin,
@@ -95,7 +94,7 @@ export function inflatedSource(
     const { stream, buffer } = reader;
     function take(output: Uint8Array): void {
       if (output.length === 0) return;
-      if ((reader.produced += output.length) > size) throw wrongLength('longer');
+      if ((reader.produced += output.length) > size) throw new ScopeError('malformed', TOO_LONG);
       buffer.set(output);
       reader.output = buffer.subarray(0, output.length);
     }
@@ -103,7 +102,8 @@ export function inflatedSource(
     const likely = Math.ceil(((end - reader.produced) * span.length) / size);
     const before = reader.produced;
     while (reader.produced === before) {
-      if (!(await stream.next(source, take, likely, signal))) throw wrongLength('shorter');
+      if (!(await stream.next(source, take, likely, signal)))
+        throw new ScopeError('malformed', ENDS_EARLY);
     }
     marks.offer(stream, reader.produced);
     // A checksum follows the last byte, and is checked before that byte is handed out.

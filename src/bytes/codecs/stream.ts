@@ -9,6 +9,9 @@ export class DecompressedStream {
   /** Read from the source and not yet taken. */
   private input: Uint8Array = new Uint8Array();
 
+  /** The read that follows the input, begun while that is decompressed. */
+  private ahead?: { readonly position: number; readonly bytes: Promise<Uint8Array | undefined> };
+
   constructor(
     readonly decompressor: Decompressor,
     /** The offset in the source of the first byte not yet taken. */
@@ -17,7 +20,10 @@ export class DecompressedStream {
   ) {}
 
   get heldBytes(): number {
-    return this.decompressor.heldBytes + (this.input.length > 0 ? MOST_READ : 0);
+    return (
+      this.decompressor.heldBytes +
+      (Number(this.input.length > 0) + Number(!!this.ahead)) * MOST_READ
+    );
   }
 
   /**
@@ -44,7 +50,19 @@ export class DecompressedStream {
       if (input.length >= MOST_READ) throw damaged();
     }
     const wanted = Math.min(Math.max(likelyBytes, 2 * input.length) + LEAST_READ, MOST_READ, left);
-    this.input = await source.read(this.position, wanted, signal);
+    const early = this.ahead?.position === this.position ? await this.ahead.bytes : undefined;
+    this.input = early ?? (await source.read(this.position, wanted, signal));
+    const position = this.position + this.input.length;
+    // Where a decompressor leaves some of its input, the next read begins elsewhere.
+    const goesOn = input.length === 0 && likelyBytes > this.input.length && position < this.end;
+    this.ahead = goesOn
+      ? {
+          position,
+          bytes: source
+            .read(position, Math.min(MOST_READ, this.end - position), signal)
+            .catch(() => undefined),
+        }
+      : undefined;
     return true;
   }
 }

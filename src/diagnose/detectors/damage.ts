@@ -1,7 +1,8 @@
 // What was wrong with the files as they were opened or read.
 import { group } from 'd3';
-import type { Problem, Unread } from '../../model/checkpoint';
-import { obstacleOf, statisticsOf } from '../../model/measurements';
+import type { Checkpoint, Problem, Unread } from '../../model/checkpoint';
+import { ENDS_EARLY } from '../../model/errors';
+import { obstacleOf, statisticsOf, type Measurements } from '../../model/measurements';
 import { hasValues, type Tensor } from '../../model/tensor';
 import { plural } from '../../model/wording';
 import { unchecked, type Detector } from '../detector';
@@ -15,9 +16,21 @@ export type Damage = {
   };
 }[Problem['kind']];
 
-export const damage: Detector<Damage> = ({ run }) => {
-  const all = run.checkpoints.flatMap(({ problems }, index) =>
-    problems.map((problem) => ({ ...problem, index })),
+/** Those seen on opening, and the cuts that the scan came upon. */
+function problemsOf({ problems, tensors }: Checkpoint, { failures }: Measurements): Problem[] {
+  const cut = failures.size > 0 ? tensors.filter(({ id }) => failures.get(id) === ENDS_EARLY) : [];
+  return problems.concat(
+    cut.map(({ name }) => ({
+      kind: 'truncated',
+      message: `A compressed part of ${name} is truncated. Download or save it again.`,
+      tensor: name,
+    })),
+  );
+}
+
+export const damage: Detector<Damage> = ({ run, study }) => {
+  const all = run.checkpoints.flatMap((checkpoint, index) =>
+    problemsOf(checkpoint, study.measurements).map((problem) => ({ ...problem, index })),
   );
   return [...group(all, ({ kind }) => kind)].map(([kind, problems]) => ({
     kind,
@@ -49,7 +62,9 @@ export const unreadable: Detector<Unreadable> = function* ({
           const reason = statisticsOf(measurements, tensor)
             ? undefined
             : obstacleOf(measurements, tensor);
-          return reason === undefined ? [] : { index, tensor, reason, isTold: problems.length > 0 };
+          return reason === undefined
+            ? []
+            : { index, tensor, reason, isTold: problems.length > 0 || reason === ENDS_EARLY };
         }),
   );
   const causeOf = ({ tensor }: { tensor: Tensor }): Unreadable['cause'] =>
