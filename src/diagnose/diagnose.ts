@@ -51,7 +51,11 @@ function within({ subject, ruled }: Judged, step: Judged): Judged {
     );
   const milder = (it: Ruled): Ruled =>
     it.severity === 'error' ? { ...it, severity: 'warning' } : it;
-  return wentOn ? { ...step, ruled: step.ruled.map(milder) } : step;
+  // What is quiet by itself would only bury the run's own findings.
+  const told = step.ruled.filter(
+    ({ isQuiet, fact }) => !isQuiet && fact.kind !== 'non-finite-loss',
+  );
+  return { ...step, ruled: wentOn ? told.map(milder) : told };
 }
 
 const worstOf = ({

@@ -34,7 +34,7 @@ def watch(
     out: str | os.PathLike[str],
     *,
     step: int | None = None,
-    every: int = 50,
+    every: int = 100,
     max_recordings: int = 3,
     budget_bytes: int = DEFAULT_BUDGET_BYTES,
 ) -> Watcher:

@@ -62,7 +62,7 @@ export function withRecordedSteps(
   const leads = gravestFirst(gravest.verdict, own) <= 0;
   if (!leads) return { ...own, lines: [first, lines[0]!, ...rest] };
   if (own.severity === 'error' || own.severity === 'warning')
-    return { ...own, severity, target, lines: [lines[0]!, ...own.lines] };
+    return { ...own, severity, target, lines: [lines[0]!, unstressed(first), ...rest] };
   if (severity !== 'error' || run.checkpoints[0]!.incident)
     return { ...own, severity, target, lines: [lines[0]!, ...own.lines.map(unstressed)] };
   // No checkpoint was saved after the fault, so they do not show it.

@@ -130,6 +130,7 @@ export function LayerStrip({ all, width, shared }: LayerStripProps): ReactNode {
         <small>
           {plural(curves.length, 'layer')}
           {!shared && `, steps ${formatCount(steps[0]!)} to ${formatCount(steps.at(-1)!)}`}
+          {picked === undefined && '. Highest:'}
         </small>
         <span title={layerOf(curve)}>{layerOf(curve)}</span>
         <b>{reading}</b>
