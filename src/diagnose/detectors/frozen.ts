@@ -70,6 +70,7 @@ export const frozen: Detector<Frozen> = function* (subject) {
       it.rests === length - 1 &&
       isFloating(it.tensor.dtype) &&
       it.count > 0 &&
+      it.tensor.role !== 'state' &&
       !isStarved(subject, it),
   );
   const isSuspect = (member: Member): boolean =>

@@ -55,3 +55,11 @@ test('a lasting rise is placed where it began, and not at a spike before it', ()
     RUNS,
   );
 });
+
+test('a flat loss that is mostly noise, as that of a diffusion model, is on course', () => {
+  const alarms = range(200).filter((seed) => {
+    const next = randomLogNormal.source(randomLcg(seed / 200))(-2, 0.6);
+    return excursionOf(range(50 + 10 * seed).map(() => next()));
+  });
+  expect(alarms.length).toBeLessThanOrEqual(2);
+});

@@ -8,8 +8,9 @@ const MOST_POINTS = 2000;
 const SMOOTHED_FROM = 16;
 /** How many points before a rise tell its noise. */
 const NOISE_POINTS = 40;
-/** Beyond this many deviations a level is not noise, even with heavy tails. */
-const DEVIATIONS = 6;
+/** Beyond so many deviations a level is not noise, even with heavy tails: fewer if it holds for long. */
+const DEVIATIONS = { brief: 6, lasting: 3 };
+const LASTING_POINTS = 12;
 
 export interface Excursion {
   /** The points at which the loss was at its best, last on course, and first off it. */
@@ -37,7 +38,7 @@ function levelsOf(points: readonly number[]): number[] {
   return points.map((_, at) => {
     const near = clamp(Math.min(at, points.length - 1 - at), 1, reach);
     const from = clamp(at - near, 0, points.length - 3);
-    return at === 0 ? points[0]! : median(points.slice(from, from + 2 * near + 1))!;
+    return median(points.slice(from, from + 2 * near + 1))!;
   });
 }
 
@@ -66,13 +67,22 @@ export function excursionOf(values: ArrayLike<number>): Excursion | undefined {
   if (isDense(points) && final > 10 * max(all.subarray(0, -1), Math.abs)!)
     levels[levels.length - 1] = final;
   const best = minIndex(levels);
-  const [start, base, end] = [levels[0]!, levels[best]!, levels.at(-1)!];
-  const progress = start - base;
-  const span = Math.max(Math.min(NOISE_POINTS, Math.ceil((best + 1) / 2)), 12);
+  const [start, lowest, end] = [Math.max(points[0]!, levels[0]!), levels[best]!, levels.at(-1)!];
+  // The noise is that of the stretch before the loss last went a third of the way to its end.
+  const calm = levels.findLastIndex((level) => level - lowest <= (end - lowest) / 3) + 1;
+  const stretch = points.slice(Math.max(calm - NOISE_POINTS, 0), calm);
   const noise = isDense(points)
-    ? deviationOf(points.slice(Math.max(best + 1 - span, 0), best + 1))
+    ? deviationOf(calm < LASTING_POINTS ? points.slice(0, LASTING_POINTS) : stretch)
     : 0;
-  const far = Math.max(progress / 2, Math.abs(base) / 5, DEVIATIONS * noise);
+  // The lowest of many noisy levels lies below the true one.
+  const base = clamp(median(stretch)!, lowest, lowest + 2 * noise);
+  const progress = start - base;
+  const isLasting = median(points.slice(-LASTING_POINTS))! - base > DEVIATIONS.lasting * noise;
+  const far = Math.max(
+    progress / 2,
+    Math.abs(base) / 5,
+    DEVIATIONS[isLasting ? 'lasting' : 'brief'] * noise,
+  );
   const peak = max(levels.slice(best))!;
   if (!(peak - base > far && end - base > far / 2)) return undefined;
 
