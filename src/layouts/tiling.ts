@@ -81,16 +81,18 @@ export function tiledValues(
 
 const LISTED_RANKS = 8;
 
-/** Nothing where all are there. */
+/** Nothing where all are there. `filesOf` gives the names of those that a rank lacks. */
 export function missingRanks(
   ranks: readonly Rank[],
   advice = 'Open them all together.',
+  filesOf?: (rank: number) => readonly string[],
 ): Problem[] {
   const absent = ranks.filter(({ present }) => !present).map(({ rank }) => rank);
   if (absent.length === 0) return [];
   const listed =
     absent.slice(0, LISTED_RANKS).join(', ') + (absent.length > LISTED_RANKS ? ' and more' : '');
-  const files = absent.length > 1 ? `files of ranks ${listed} are` : `file of rank ${listed} is`;
-  const message = `${plural(ranks.length, 'rank')} wrote this step, and the ${files} missing or unreadable. ${advice}`;
+  const [lacking] = filesOf?.(absent[0]!) ?? [];
+  const files = absent.length > 1 ? `files of ranks ${listed} are` : `a file of rank ${listed} is`;
+  const message = `${plural(ranks.length, 'rank')} wrote this step, and ${files} missing or unreadable${lacking ? `: ${lacking}` : ''}${lacking && absent.length > 1 ? ' and others' : ''}. ${advice}`;
   return [{ kind: 'missing-shard', message }];
 }

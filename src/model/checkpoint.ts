@@ -31,11 +31,6 @@ export interface Unread {
   readonly origin?: Origin;
 }
 
-export interface LossPoint {
-  readonly step: number;
-  readonly loss: number;
-}
-
 export interface Replica {
   readonly rank: number;
   readonly tensors: readonly Tensor[];
@@ -57,8 +52,6 @@ export interface Checkpoint {
   /** Whether the files state `step`, or only their name or their folder's does. */
   readonly stepSource?: 'stored' | 'named';
   readonly loss: number | null;
-  /** Every loss logged up to this checkpoint. */
-  readonly lossCurve?: readonly LossPoint[];
   /** Their names are unique. They follow the graph or the model, as far as the file tells. */
   readonly tensors: readonly Tensor[];
   /** The copies that further ranks hold of tensors that every rank holds whole, under the same names. */

@@ -51,6 +51,8 @@ const PARSERS: [parser: string, start: RegExp, path?: RegExp][] = [
   ['oxicode', /^/, /graph\.bin$/],
   ['MessagePack', /^/, /\.msgpack$/],
   ['safetensors', /^.{8}\{"/s, /^(?!.*\.json)/],
+  ['TensorBoard events', /^/, /tfevents/],
+  ['CSV', /^/, /\.csv$/],
   ['pickle', /^/, /\.(pkl|pth|metadata)$/],
   ['index, state and export JSON', /^/, /(index|_state|config|model|weights)\.json$/],
   ['JSON', /^/, /\.jsonl?$/],
@@ -126,7 +128,9 @@ function* layersOf(path: string, seed: Omit<Seed, 'parser'>): Iterable<Seed> {
 function* seedsOf(name: string, files: Files): Iterable<Seed> {
   const paths = Object.keys(files);
   const refers = paths.some((path) =>
-    /(index|weights)\.json$|\.(metadata|index)$|_METADATA$/.test(path),
+    /rank_\d.*\.pt$|consolidated|^shard-|(index|weights)\.json$|\.(metadata|index)$|_METADATA$/.test(
+      path,
+    ),
   );
   for (const path of paths.filter((_, at) => refers || at < 8)) {
     const near = paths.filter((other) => paths.length < 3 || dirname(other) === dirname(path));

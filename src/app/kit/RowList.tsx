@@ -112,7 +112,10 @@ export function RowList(props: RowListProps): ReactNode {
       if (drag.to !== index) setDrag({ ...drag, to: index });
     },
     onDrop() {
-      if (drag && drag.from !== index) onMove?.(drag.from, index);
+      if (drag && drag.from !== index) {
+        setMoved({ from: selected, to: index });
+        onMove?.(drag.from, index);
+      }
       setDrag(undefined);
     },
     onDragEnd: () => setDrag(undefined),

@@ -1,3 +1,4 @@
+import { ArrowUpDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../model/checkpoint';
 import { uniqueNames } from '../../model/unique-names';
@@ -37,15 +38,18 @@ export function MoveMenu(): ReactNode {
   }
 
   return (
-    <Popover label="Move" look="quiet">
+    <Popover
+      label={<ArrowUpDown size={13} role="img" aria-label="Move" aria-hidden={false} />}
+      look="quiet"
+    >
       <MenuItem disabled={index === 0} onClick={() => moveCheckpoint(checkpoint, run, index - 1)}>
-        Earlier
+        Move earlier
       </MenuItem>
       <MenuItem
         disabled={index === length - 1}
         onClick={() => moveCheckpoint(checkpoint, run, index + 1)}
       >
-        Later
+        Move later
       </MenuItem>
       {runs.map(
         (other) =>

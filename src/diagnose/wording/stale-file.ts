@@ -21,9 +21,10 @@ export const staleFile: Wording<'stale-file'> = (fact, { run }) => {
     return {
       ...common,
       lines: [
-        say`${strong(say`A shard is stale${atPlace(run, index, target)}`)}: ${file} holds the weights of ${placeLink(run, fact.source)}, while the other shards are new.`,
+        say`${strong(say`A shard is stale${atPlace(run, index, target)}`)}: ${file} holds the weights of ${placeLink(run, fact.source)}, while the other shards are new, so the checkpoint mixes two models.`,
       ],
-      remedy: 'Its save or its copy was interrupted, so this checkpoint mixes two models.',
+      remedy:
+        'A save or a copy into a folder that held an earlier one leaves this when it is interrupted.',
     };
   }
   return {

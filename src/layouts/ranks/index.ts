@@ -80,6 +80,12 @@ async function openCounted(
         ? draft
         : under(kind, draft, kind === 'optim' ? roleOf('optim/') : 'state');
     });
+    const lackingOf = (rank: number): string[] =>
+      [...kinds].flatMap(([kind, parts]) =>
+        parts.some((part) => part.rank === rank)
+          ? []
+          : `${kind}_world_size_${count}_rank_${rank}.pt`,
+      );
     const joined = joinDrafts(drafts);
     const replicas = [...groupBy(joined.replicas ?? [], ({ rank }) => rank)].map(
       ([rank, some]) => ({ rank, tensors: some.flatMap(({ tensors }) => tensors) }),
@@ -95,7 +101,7 @@ async function openCounted(
         replicas,
         isInModelOrder: true,
         writers: { kind: 'ranks', ranks },
-        problems: [...missingRanks(ranks), ...(joined.problems ?? [])],
+        problems: [...missingRanks(ranks, undefined, lackingOf), ...(joined.problems ?? [])],
       },
     });
   }

@@ -112,7 +112,9 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
     isInModelOrder: true,
     writers: { kind: 'ranks', ranks } as const,
     problems: [
-      ...missingRanks(ranks, 'Open every consolidated.NN.pth together.'),
+      ...missingRanks(ranks, undefined, (rank) => [
+        `consolidated.${String(rank).padStart(2, '0')}.pth`,
+      ]),
       ...(all.problems ?? []),
     ],
   };

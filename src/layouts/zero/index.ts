@@ -113,6 +113,12 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
   const advice = isStage3
     ? undefined
     : 'The 16-bit weights are whole, but training cannot resume without every …optim_states.pt.';
+  const prefix = /^(\w+_)?(?=zero_pp)/.exec(nameOf(optimizers[0]?.path ?? ''))?.[0] ?? '';
+  const lackingOf = (rank: number): string[] => [
+    held.optimizers[rank]
+      ? `zero_pp_rank_${rank}_mp_rank_00_model_states.pt`
+      : `${prefix}zero_pp_rank_${rank}_mp_rank_00_optim_states.pt`,
+  ];
   const draft: CheckpointDraft = {
     ...joined,
     tensors: tensorsOf(held),
@@ -124,7 +130,7 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
     isInModelOrder: true,
     holdsMasterWeights: true,
     writers: { kind: 'ranks', ranks },
-    problems: [...missingRanks(ranks, advice), ...(joined.problems ?? [])],
+    problems: [...missingRanks(ranks, advice, lackingOf), ...(joined.problems ?? [])],
   };
   const format = stage > 0 ? `DeepSpeed ZeRO-${stage}` : 'DeepSpeed ZeRO';
   return [

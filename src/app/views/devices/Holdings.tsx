@@ -127,7 +127,7 @@ export function Holdings({ checkpoint, ranks, tensor }: HoldingsProps): ReactNod
                 <th scope="row">{rank}</th>
                 <td>
                   <code>{files.map((path) => path.split('/').at(-1)).join(', ')}</code>{' '}
-                  {!present && <Badge tone="error">missing</Badge>}
+                  {!present && <Badge tone="error">files missing</Badge>}
                 </td>
                 {held.size > 0 && (
                   <>
