@@ -10,7 +10,7 @@ const benchmark: Benchmark = async function* (url) {
   for (const dtype of ['F32', 'BF16'] as const) {
     const file = await modelFile(4 * GiB, dtype);
     const name = `scan of 4 GiB of ${dtype.toLowerCase()}`;
-    yield { name, ...(await againstBareRead(url, file, [file])), atMost: 1.3 };
+    yield { name, ...(await againstBareRead(url, file, [file])), atMost: 1.2 };
   }
   for (const size of [4, 0.4]) {
     yield {

@@ -112,6 +112,8 @@ export interface Tensor {
   readonly shapeless?: boolean;
   /** Only on a difference, which is computed in f64: the dtype whose digits its values deserve. */
   readonly differenceIn?: string;
+  /** How many of its values a mask hides. They read as NaN, and its statistics leave them out. */
+  readonly masked?: number;
   /** A weight that several stored tensors make together. They are not listed beside it. */
   readonly quantised?: { readonly scheme: string; readonly parts: readonly Tensor[] };
   /** Its values as JSON, where it is one of the tiny tensors that describe such a weight. */

@@ -1,6 +1,6 @@
 """Writes the fixtures in test/fixtures that need a recent PyTorch, with PyTorch's own answers.
 
-Run: python test/generators/torch_fixtures.py test/fixtures
+Run: python test/generators/torch_fixtures.py test/fixtures [CASE...]
 """
 
 import json
@@ -75,18 +75,24 @@ def exported(folder: Path) -> Answer:
 
 def sparse(folder: Path) -> Answer:
     dense = torch.rand(4, 6) * (torch.rand(4, 6) > 0.6)
-    coo, csr, csc = dense.to_sparse(), dense.to_sparse_csr(), dense.to_sparse_csc()
-    bsr = dense.to_sparse_bsr((2, 3))
-    torch.save({"coo": coo, "csr": csr, "csc": csc, "bsr": bsr}, folder / "sparse.pt")
-    parts = {"coo/indices": coo.indices(), "coo/values": coo.values()}
-    for name, rows in {"csr": csr, "bsr": bsr}.items():
-        parts[f"{name}/crow_indices"] = rows.crow_indices()
-        parts[f"{name}/col_indices"] = rows.col_indices()
-        parts[f"{name}/values"] = rows.values()
-    parts["csc/ccol_indices"] = csc.ccol_indices()
-    parts["csc/row_indices"] = csc.row_indices()
-    parts["csc/values"] = csc.values()
-    return checkpoint(parts)
+    batch = torch.stack([dense, dense.flip(0)])
+    tensors = {
+        "coo": dense.to_sparse(),
+        "csr": dense.to_sparse_csr(),
+        "csc": dense.to_sparse_csc(),
+        "bsr": dense.to_sparse_bsr((2, 3)),
+        "bsc": dense.to_sparse_bsc((2, 3)),
+        "batched": batch.to_sparse_csr(),
+        "hybrid": batch.to_sparse(2),
+        "uncoalesced": torch.sparse_coo_tensor(
+            torch.tensor([[2, 0, 2]]), torch.tensor([1.0, 2.0, 4.0]), (4,)
+        ),
+    }
+    indices, values = torch.tensor([[5], [7]]), torch.tensor([1.5])
+    giant = torch.sparse_coo_tensor(indices, values, (10**6, 10**6))
+    torch.save(tensors | {"giant": giant}, folder / "sparse.pt")
+    wholes = {name: tensor.to_dense() for name, tensor in tensors.items()}
+    return checkpoint(wholes | {"giant/indices": indices, "giant/values": values})
 
 
 def view_bits(folder: Path) -> Answer:
@@ -123,6 +129,16 @@ def big_endian(folder: Path) -> Answer:
                 if not name.endswith(".format_version"):
                     target.writestr(name, b"big" if name.endswith("byteorder") else data)
     return checkpoint(torch.load(folder / "s390x.pt"), loss=0.25)
+
+
+def masked(folder: Path) -> Answer:
+    """What the mask hides is no part of the array: a NaN, an infinity and a fill value."""
+    data = np.array([[1, np.nan, 0], [np.inf, -2, 1e20]], order="F")
+    array = np.ma.masked_array(data, ~(np.abs(data) < 9))
+    (folder / "masked.pkl").write_bytes(pickle.dumps({"scores": array}))
+    figures = {name: float(getattr(array, name)()) for name in ("min", "max", "mean", "std")}
+    counts = {"nan": 0, "posInf": 0, "zeros": 1}
+    return {"tensors": [{"name": "scores", "shape": [2, 3], **counts, **figures}]}
 
 
 def numpy_pickles(folder: Path) -> list[Answer]:
@@ -205,16 +221,17 @@ CASES: dict[str, Callable[[Path], Answer | list[Answer]]] = {
     "torch-float8": float8,
     "torch-big-endian": big_endian,
     "numpy-pickles": numpy_pickles,
+    "numpy-masked": masked,
     "dcp-fsdp": fsdp,
 }
 
 if __name__ == "__main__":
-    for case, write in CASES.items():
+    for case in sys.argv[2:] or CASES:
         torch.manual_seed(0)
         home = Path(sys.argv[1], case)
         shutil.rmtree(home, ignore_errors=True)
         (home / "input").mkdir(parents=True)
-        answers = write(home / "input")
+        answers = CASES[case](home / "input")
         expected = {
             "checkpoints": answers if isinstance(answers, list) else [answers],
             "absentFindings": ["all-zero", "missing-shard", "non-finite", "truncated"],

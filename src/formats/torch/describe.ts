@@ -11,12 +11,16 @@ import {
   denseValues,
   rowMajorStrides,
   type Quantiser,
+  type Tensor,
   type Values,
 } from '../../model/tensor';
 import type { TensorDraft } from '../format';
 import { scalarFrom } from '../progress';
 import { cutOff, isSize, unknownType, unreadable } from '../stored';
 import { pickledTensorOf, type NamedTensor, type PickledTensor } from './pickled-tensors';
+import { stableId } from '../../bytes/stable-id';
+import { derive } from '../../model/derived';
+import type { OperationParams } from '../../model/operations';
 
 export interface Storages {
   /** The span may reach past the end of a file that is cut. */
@@ -129,6 +133,41 @@ async function valuesOf(tensor: PickledTensor, storages: Reading): Promise<Value
   };
 }
 
+/** A stored tensor that only serves as an operation's input. */
+async function inputOf(part: PickledTensor, name: string, reading: Reading): Promise<Tensor> {
+  const values = await valuesOf(part, reading);
+  const piece = values.kind === 'dense' ? values.pieces[0] : undefined;
+  const id = stableId(piece?.origin.id, piece?.offset, piece?.strides, part.shape, part.dtype);
+  return { id, name, dtype: part.dtype, shape: part.shape, role: 'state', values };
+}
+
+async function describe(tensor: NamedTensor, reading: Reading): Promise<TensorDraft> {
+  const { name, dtype, shape, share, sparse, mask } = tensor;
+  async function computed<Name extends 'mask' | 'scatter'>(
+    op: Name,
+    parts: readonly PickledTensor[],
+    params: OperationParams[Name],
+  ): Promise<TensorDraft> {
+    const inputs = await Promise.all(parts.map((part) => inputOf(part, name, reading)));
+    const lost = inputs.map(({ values }) => values).find((values) => 'reason' in values);
+    return {
+      name,
+      dtype,
+      shape,
+      values: lost ?? derive(op, inputs as [Tensor], params, shape).values,
+    };
+  }
+  if (sparse) return computed('scatter', sparse.parts, { layout: sparse.layout });
+  const flags = mask?.length === countOf(shape) ? await bytesOf(mask, reading) : new Uint8Array();
+  const masked = flags.reduce((count, flag) => count + Math.min(flag, 1), 0);
+  if (masked === 0)
+    return { name, dtype, shape, ...(share && { share }), values: await valuesOf(tensor, reading) };
+  return {
+    ...(await computed('mask', [tensor, { ...tensor, dtype: 'bool', storage: mask }], {})),
+    masked,
+  };
+}
+
 export function describeAll(
   tensors: readonly NamedTensor[],
   storages: Storages,
@@ -138,8 +177,5 @@ export function describeAll(
     ...storages,
     spend: (objects) => checkLimit('pickleObjects', (spent += objects)),
   };
-  return mapConcurrently(tensors, READS_AT_ONCE, async (tensor) => {
-    const { name, dtype, shape, share } = tensor;
-    return { name, dtype, shape, ...(share && { share }), values: await valuesOf(tensor, reading) };
-  });
+  return mapConcurrently(tensors, READS_AT_ONCE, (tensor) => describe(tensor, reading));
 }

@@ -12,15 +12,19 @@ import {
 import { bytesFor, isDType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
 import type { Span } from '../../model/origin';
-import { rowMajorStrides, type Shape } from '../../model/tensor';
+import { countOf, rowMajorStrides, type Shape } from '../../model/tensor';
 import type { Share } from '../format';
 import { fortranStrides, numpyType, typeNamed } from '../numpy-dtypes';
 import { scalarFrom } from '../progress';
-import { checkedShape } from '../stored';
+import { checkedShape, isSize } from '../stored';
 import { torchType } from './dtypes';
+import type { OperationParams } from '../../model/operations';
 
 const SCALAR_BYTES = 8;
+const MOST_SPARSE = { values: 2 ** 30, entries: 2 ** 23 };
 const BYTES = /^(_codecs\.encode|builtins\.byte(s|array))$/;
+
+type SparseLayout = OperationParams['scatter']['layout'];
 
 export interface PickledTensor {
   readonly dtype: string;
@@ -37,6 +41,10 @@ export interface PickledTensor {
   /** A view whose values are the stored ones negated, or conjugated. */
   readonly negated?: boolean;
   readonly conjugated?: boolean;
+  /** Of a masked array: a byte for each value, in the same order. */
+  readonly mask?: Span;
+  /** In place of a storage: its values, and then its indices. */
+  readonly sparse?: { readonly layout: SparseLayout; readonly parts: readonly PickledTensor[] };
 }
 
 export interface Storage {
@@ -104,13 +112,20 @@ export function numpyScalarOf({ name, args = [] }: PyObject): Exact | boolean | 
 
 function numpyArray(
   name: string,
-  [sizes, type, isFortran, data]: (Py | undefined)[],
+  [sizes, type, isFortran, data, mask]: (Py | undefined)[],
 ): PickledTensor | undefined {
   const storage = spanOf(data);
   const shape = checkedShape(sizes, name);
   const strides = isFortran ? fortranStrides(shape) : undefined;
   return (
-    storage && { ...numpyTypeOf(type), shape, storage, strides, isCopy: !(data instanceof PyBytes) }
+    storage && {
+      ...numpyTypeOf(type),
+      shape,
+      storage,
+      strides,
+      mask: spanOf(mask),
+      isCopy: !(data instanceof PyBytes),
+    }
   );
 }
 
@@ -131,6 +146,38 @@ function torchTensor(
     strides,
     negated: fieldOf(flags, 'neg') === true,
     conjugated: fieldOf(flags, 'conj') === true,
+  };
+}
+
+export function sparseLayoutOf(layout: Py | undefined): SparseLayout {
+  const text = layout instanceof PyObject ? layout.args?.[0] : layout;
+  return (/sparse_(coo|[cb]s[rc])/.exec(typeof text === 'string' ? text : nameOf(layout))?.[1] ??
+    'coo') as SparseLayout;
+}
+
+/** Undefined for one too large to be gone through as a dense tensor, whose parts are listed instead. */
+function sparseTensor(name: string, [kind, data]: readonly Py[]): PickledTensor | undefined {
+  const layout = sparseLayoutOf(kind);
+  const [items, indexCount] = [listOf(data), layout === 'coo' ? 1 : 2];
+  const parts = [items[indexCount], ...items.slice(0, indexCount)].map((part) =>
+    part instanceof PyObject && !part.name.includes('sparse')
+      ? pickledTensorOf(part, name)
+      : undefined,
+  );
+  const stated = items[indexCount + 1];
+  const sizes = stated instanceof PyObject ? stated.args?.[0] : stated;
+  const isModest =
+    Array.isArray(sizes) &&
+    sizes.every(isSize) &&
+    countOf(sizes) <= MOST_SPARSE.values &&
+    parts.every(
+      (part) => part && !part.dtype.startsWith('c') && countOf(part.shape) <= MOST_SPARSE.entries,
+    );
+  if (!isModest) return undefined;
+  return {
+    dtype: parts[0]!.dtype,
+    shape: checkedShape(sizes, name),
+    sparse: { layout, parts: parts as PickledTensor[] },
   };
 }
 
@@ -163,6 +210,8 @@ export function pickledTensorOf(object: PyObject, name: string): PickledTensor |
       const tensor = torchTensor(name, args);
       return tensor && { ...tensor, quantiser: listOf(args[4]) };
     }
+    case 'torch._utils._rebuild_sparse_tensor':
+      return sparseTensor(name, args);
     case 'torch._utils._rebuild_meta_tensor_no_storage':
       return { dtype: torchType(nameOf(args[0])), shape: checkedShape(args[1], name) };
     case 'numpy.ma.core._mareconstruct':

@@ -43,9 +43,9 @@ test('a conjugate view has the other sign', async () => {
   expect(Object.values(a)).toEqual([real, -imaginary]);
 });
 
-test('a sparse tensor says what its parts make', async () => {
-  expect((await checkpointOf('torch-sparse-layouts')).details.get('csc')).toMatch(
-    /CSC tensor of 4×6/,
+test('a sparse tensor too large to go through says what its parts make', async () => {
+  expect((await checkpointOf('torch-sparse-layouts')).details.get('giant')).toMatch(
+    /COO tensor of/,
   );
 });
 

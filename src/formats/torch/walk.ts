@@ -17,6 +17,7 @@ import {
   byteCountOf,
   numpyScalarOf,
   pickledTensorOf,
+  sparseLayoutOf,
   unwrapped,
   type NamedTensor,
 } from './pickled-tensors';
@@ -196,7 +197,7 @@ class Walker {
   }
 
   private sparse([layout, data]: readonly Py[], path: string): Rest {
-    const kind = /sparse_(coo|[cb]s[rc])/.exec(keyText(layout ?? null))?.[1] ?? 'coo';
+    const kind = sparseLayoutOf(layout);
     const [names = [], parts] = [SPARSE_PARTS[kind], listOf(data)];
     names.forEach((name, index) => this.visit(parts[index] ?? null, childOf(path, name)));
     const sizes = listOf(parts[names.length]);

@@ -65,7 +65,7 @@ export class TaskResults {
     const { chains } = this.task;
     const rows = sums ?? undefined;
     if (statistics.every((part) => part !== undefined)) {
-      const found = this.statisticsOf(statistics, rows);
+      const found = this.statisticsOf(statistics, rows, chains[0][input]!.masked);
       for (const chain of chains) this.known.statistics.set(chain[input]!.id, found);
     }
     if (movements.every((part) => part !== undefined)) {
@@ -77,10 +77,11 @@ export class TaskResults {
     this.lastRows = rows;
   }
 
-  private statisticsOf(parts: readonly PartStatistics[], rows?: RowSums): Statistics {
+  private statisticsOf(parts: readonly PartStatistics[], rows?: RowSums, masked = 0): Statistics {
     const { times, isMixed } = this.task;
     const moments = noMoments();
     for (const part of parts) addMoments(moments, part.moments, times);
+    moments.nan -= masked;
     const sample = joinSamples(parts.map((part) => part.sample));
     const typical = typicalOf(sample);
     const peaks = parts.map((part) => part.peaks);

@@ -6,7 +6,7 @@ import type { Region } from './region';
 /** Bounds the memory that the sums of one tensor take. */
 const MOST_ROWS = 2 ** 21;
 /** Shorter segments cost more to begin and end in the kernels than to add one by one. */
-export const SHORTEST_SEGMENT = 8;
+const SHORTEST_SEGMENT = 8;
 
 /** Unrelated weights, so that rows with different first values get different keys. */
 const KEY_WEIGHTS = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53].map(Math.sqrt);
@@ -22,11 +22,10 @@ export interface RowSums {
   readonly steps?: Float64Array;
 }
 
-/** How a block is cut into segments that each lie in one row. */
-export interface Segments {
-  readonly firstLength: number;
-  readonly length: number;
-}
+/** How a block lies in the rows: in segments of one row each, or by turns where it is transposed. */
+export type Segments =
+  | { readonly firstLength: number; readonly length: number }
+  | { readonly period: number };
 
 export const hasRows = ({ shape, axes }: Omit<Region, 'box'>): boolean =>
   axes.includes(0) && shape[0]! <= MOST_ROWS && shape[0]! > 1 && countOf(shape.slice(1)) > 1;
@@ -61,6 +60,7 @@ export class RowAdder {
   /** For a block that begins at `from`; undefined where the kernels should not cut it. */
   segmentsAt(from: number): Segments | undefined {
     const { stride } = this;
+    if (stride === 1) return { period: this.rows };
     if (stride < SHORTEST_SEGMENT) return undefined;
     return { firstLength: stride - (from % stride), length: stride };
   }
@@ -68,8 +68,8 @@ export class RowAdder {
   /** Adds a kernel's sum for each segment of the block at `from`. */
   addSegments(target: Float64Array, from: number, sums: Float64Array): void {
     let row = Math.floor(from / this.stride) % this.rows;
-    for (const sum of sums) {
-      target[row]! += sum;
+    for (let at = 0; at < sums.length; at++) {
+      target[row]! += sums[at]!;
       if (++row === this.rows) row = 0;
     }
   }

@@ -6,7 +6,7 @@ import binary from './assembly/kernels?wasm';
 import type { KernelType } from './block';
 import type { Moments } from './moments';
 import { noMovement, type Movement } from './movement';
-import { SHORTEST_SEGMENT, type Segments } from './rows';
+import type { Segments } from './rows';
 
 interface Kernels extends Widening {
   results(): number;
@@ -20,6 +20,7 @@ interface Kernels extends Widening {
     length: number,
     out: number,
   ): void;
+  columnSums(a: number, b: number, count: number, period: number, out: number): void;
   sumsOfFinite(at: number, count: number, centre: number): void;
   sumsOfPair(a: number, b: number, count: number): void;
   clearNonFinite(a: number, b: number, count: number): void;
@@ -52,7 +53,7 @@ const [BEFORE, AFTER, WIDE_BEFORE, WIDE_AFTER, SEGMENTS] = [
   slotAt(3),
   slotAt(4),
 ];
-const HELD = SEGMENTS + (BLOCK_VALUES / SHORTEST_SEGMENT + 2) * 8;
+const HELD = SEGMENTS + BLOCK_VALUES * 8;
 /** Costs nothing until it is used, and is then kept: fresh memory is a page fault for every 4 KiB. */
 export const HELD_BYTES = 56 * 2 ** 20;
 
@@ -95,16 +96,25 @@ function widened(values: Narrow, slot: number, filler: number): number {
 }
 
 /** The last arguments of a kernel that sums by segment. */
-function cutInto(count: number, segments?: Segments): [number, number, number, number] {
-  const [first, length] = [segments?.firstLength ?? count, segments?.length ?? count];
-  return [count, Math.min(first, count), Math.min(length, count), kernels().room + SEGMENTS];
+function cutInto(count: number, cut?: Segments): [number, number, number, number] {
+  const { firstLength = count, length = count } = cut && 'length' in cut ? cut : {};
+  return [count, Math.min(firstLength, count), Math.min(length, count), kernels().room + SEGMENTS];
 }
 
-/** Valid until the next kernel. */
-function segmentSums(count: number, { firstLength, length }: Segments): Float64Array {
-  const { bytes, room } = kernels();
-  const segments = 1 + Math.ceil(Math.max(0, count - firstLength) / length);
-  return new Float64Array(bytes.buffer, room + SEGMENTS, segments);
+/** What that kernel left, or else the sums of values that take turns. Valid until the next kernel. */
+function segmentSums(cut: Segments, after: Narrow, before?: Narrow): Float64Array {
+  const { exports, bytes, room } = kernels();
+  const count = lengthOf(after);
+  if ('length' in cut) {
+    const segments = 1 + Math.ceil(Math.max(0, count - cut.firstLength) / cut.length);
+    return new Float64Array(bytes.buffer, room + SEGMENTS, segments);
+  }
+  const asF32 = (values: Narrow, slot: number): number =>
+    values.dtype === 'f32' ? values.bytes.byteOffset : widened(values, slot, 0);
+  const [a, b] = [before ? asF32(before, WIDE_BEFORE) : 0, asF32(after, WIDE_AFTER)];
+  const period = Math.min(cut.period, count);
+  exports.columnSums(a, b, count, period, room + SEGMENTS);
+  return new Float64Array(bytes.buffer, room + SEGMENTS, period);
 }
 
 /** The kernel's answer, for `count` finite values that were summed about `centre`. */
@@ -133,7 +143,7 @@ export function simdMoments(
 ): { moments: Moments; segments?: Float64Array } {
   const length = lengthOf(values);
   kernels().exports.sums(TYPES[values.dtype], values.bytes.byteOffset, ...cutInto(length, cut));
-  const segments = cut && segmentSums(length, cut);
+  const segments = cut && segmentSums(cut, values);
   let moments = Number.isFinite(answered()[3]) ? momentsAbout(0, length) : undefined;
   if (moments && isSharp(moments)) return { moments, segments };
   const at = widened(values, WIDE_AFTER, NaN);
@@ -192,7 +202,7 @@ export function simdMovement(
   ];
   const isEnough = least === 0 || most < least * LOPSIDED;
   if (isEnough || cut) kernels().exports.steps(TYPES[type], a, b, ...cutInto(length, cut));
-  const segments = cut && segmentSums(length, cut);
+  const segments = cut && segmentSums(cut, after, held);
   if (!isEnough) return { movement: fullMovement(held, after), segments };
   const dot = (before.squares + after.squares - answered()[2]!) / 2;
   return { movement: answeredMovement(length, before.squares, after.squares, dot), segments };

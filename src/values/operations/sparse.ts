@@ -22,14 +22,13 @@ function within(index: number | undefined, size: number): number {
   throw new ScopeError('malformed', 'One of its sparse indices lies outside its shape.');
 }
 
-/** `indices` has a row for each sparse axis. One row of more axes than that holds flat positions. */
+/** `indices` has a row for each sparse axis. */
 function coordinatePositions({ shape, inputs }: Derived<'scatter'>, indices: Floats): Float64Array {
   const [count = 0, ...dense] = inputs[0]!.shape;
   const [sparse, run] = [shape.slice(0, shape.length - dense.length), countOf(dense)];
-  const sizes = indices.length === count ? [countOf(sparse)] : sparse;
   return new Float64Array(count * run).map((_, at) => {
     const entry = Math.floor(at / run);
-    const place = sizes.reduce(
+    const place = sparse.reduce(
       (sum, size, axis) => sum * size + within(indices[axis * count + entry], size),
       0,
     );

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import { updatesOf } from '../../../compare/adapters/updates';
 import { useTied } from '../../state/tied';
 import type { Tensor } from '../../../model/tensor';
@@ -12,10 +12,34 @@ const linkTo = ({ name }: Tensor, text = name): ReactNode => (
   </Button>
 );
 
+function StoredParts({
+  name,
+  scheme,
+  parts,
+}: { name: string } & NonNullable<Tensor['quantised']>): ReactNode {
+  const layer = name.slice(0, name.lastIndexOf('.') + 1);
+  return (
+    <Hint>
+      Quantised with {scheme}, stored as{' '}
+      {parts.map((part, at) => (
+        <Fragment key={part.id}>
+          {at > 0 && ', '}
+          {linkTo(part, part.name.startsWith(layer) ? part.name.slice(layer.length) : part.name)}
+        </Fragment>
+      ))}
+    </Hint>
+  );
+}
+
 /** What else in its checkpoint a tensor is one with, or a factor of. */
 export function Relatives({ tensor }: { tensor: Tensor }): ReactNode {
   const { checkpoint } = useSelection();
   const tied = useTied();
+  if (tensor.quantised) return <StoredParts {...tensor.quantised} name={tensor.name} />;
+  const whole = checkpoint.tensors.find(({ quantised }) =>
+    quantised?.parts.some(({ id }) => id === tensor.id),
+  );
+  if (whole) return <Hint>A stored part of {linkTo(whole)}</Hint>;
   const twin = tied.get(tensor) ?? [...tied].find(([, first]) => first === tensor)?.[0];
   if (twin) return <Hint>Tied to {linkTo(twin)}</Hint>;
   const update = updatesOf(checkpoint).find(

@@ -39,6 +39,10 @@ export function TensorFacts({ tensor }: { tensor: Tensor }): ReactNode {
           </Badge>,
           countAndShare(nan, count),
         ],
+        tensor.masked !== undefined && [
+          'masked, drawn as NaN',
+          countAndShare(tensor.masked, count),
+        ],
         posInf > 0 && ['+Inf', countAndShare(posInf, count)],
         negInf > 0 && ['−Inf', countAndShare(negInf, count)],
         nan + posInf + negInf === 0 && ['NaN or Inf', shown('none')],
