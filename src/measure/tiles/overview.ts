@@ -1,9 +1,8 @@
 // A whole tensor's picture in one byte a bin: its value of largest magnitude, or what is not finite.
-import { median } from 'd3';
 import type { Overview } from '../../model/portrait';
 import type { Shape } from '../../model/tensor';
 import { sheetOf, wholeOf, type Sheet } from './sheet';
-import { binsOf, FINITE, NAN, NEG_INF, POS_INF, reduced, type Tile } from './tile';
+import { binsOf, boundsOf, FINITE, largerOf, NAN, NEG_INF, POS_INF, type Tile } from './tile';
 
 /** Codes up to this one are steps of the scale. Zero has a code of its own, to stay exactly zero. */
 const TOP_STEP = 250;
@@ -19,10 +18,10 @@ const MARKS = [
 /** Steps are fine among the usual values and coarse towards an outlier. */
 function warpOf([low, high, centre, unit]: Overview['scale']) {
   const warp = (value: number): number => Math.asinh((value / 2 - centre / 2) / unit);
-  const width = warp(high) - warp(low);
+  const bottom = warp(low);
+  const width = warp(high) - bottom;
   return {
-    codeOf: (value: number): number =>
-      Math.round(((warp(value) - warp(low)) / width) * TOP_STEP) || 0,
+    codeOf: (value: number): number => Math.round(((warp(value) - bottom) / width) * TOP_STEP) || 0,
     valueOf: (code: number): number =>
       Math.max(
         low,
@@ -32,19 +31,20 @@ function warpOf([low, high, centre, unit]: Overview['scale']) {
 }
 
 export function overviewOf(sheet: Sheet, tile: Tile): Overview {
-  const values = Array.from(tile.flags, (_, at) => reduced(tile, 'largest', at));
-  const finite = values.filter((_, at) => tile.flags[at]! & FINITE).sort((a, b) => a - b);
+  const values = new Float64Array(tile.flags.length);
+  const [lows, highs] = boundsOf(tile, 'largest');
+  for (let at = 0; at < values.length; at++) values[at] = largerOf(lows[at]!, highs[at]!);
+  const finite = values.filter((_, at) => tile.flags[at] === FINITE).sort();
   const [low, high] = [finite[0] ?? 0, finite.at(-1) ?? 0];
   const centre = low < 0 && high > 0 ? 0 : (finite[finite.length >> 1] ?? 0);
   const distances = finite
     .map((value) => Math.abs(value / 2 - centre / 2))
     .filter((distance) => distance > 0);
-  const unit = Math.max(median(distances) ?? 1, (high / 2 - low / 2) * 1e-12);
+  const unit = Math.max(distances.sort()[distances.length >> 1] ?? 1, (high / 2 - low / 2) * 1e-12);
   const scale = [low, high, centre, unit] as const;
   const { codeOf } = warpOf(scale);
   const codes = tile.flags.map((flags, at) => {
-    const mark = MARKS.find(([, flag]) => flags & flag);
-    if (mark || flags === 0) return mark?.[0] ?? GAP;
+    if (flags !== FINITE) return MARKS.find(([, flag]) => flags & flag)?.[0] ?? GAP;
     return values[at] === 0 ? ZERO : codeOf(values[at]!);
   });
   return { layout: [...sheet.axes, sheet.across], bin: tile.bin, scale, codes };

@@ -3,9 +3,10 @@ import { pack } from 'msgpackr';
 import { expect, test } from 'vitest';
 import { AT_EASE, storedTensor } from '../../../test/support/tensors';
 import { differenceOf } from '../../model/derived';
+import { countOf } from '../../model/tensor';
 import { histogramOf } from './histogram';
-import { pictureOf } from './overview';
-import { portraitOf } from './portrait';
+import { overviewOf, pictureOf } from './overview';
+import { portraitOf, wholeTileOf } from './portrait';
 import { FINITE, NAN, NEG_INF } from './tile';
 
 function weights(planted = {}) {
@@ -72,3 +73,18 @@ test('one reading of two tensors counts as the plain loop does, at the edges of 
     expect(overview.codes).toEqual(alone.overview.codes);
   }
 });
+
+test.each([[[37, 1, 53]], [[1001, 7]], [[3, 9001]]])(
+  'the pooled picture of %j is that of its exact tile',
+  async (shape) => {
+    const data = new Float32Array(countOf(shape)).map(randomNormal.source(randomLcg(2))());
+    const tensor = storedTensor(
+      'f32',
+      shape,
+      Object.assign(data, { 5: -Infinity, 6: Infinity, 900: NaN }),
+    );
+    const { overview } = await portraitOf({ tensor, budgetBytes: 4000, mostBins: 100 }, AT_EASE);
+    const { sheet, tile } = await wholeTileOf(tensor, 100, AT_EASE);
+    expect(overview).toEqual(overviewOf(sheet, tile));
+  },
+);

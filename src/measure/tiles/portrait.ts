@@ -9,7 +9,8 @@ import { costOf } from './cost';
 import { CountKernel } from './count-kernel';
 import { rangeOf, Tally, withBulk, type Range } from './histogram';
 import { overviewOf } from './overview';
-import { sheetOf, wholeOf, type Sheet } from './sheet';
+import { Pooler } from './pooler';
+import { sheetOf, wholeOf, type Pair, type Sheet } from './sheet';
 import { binFor, type Tile } from './tile';
 import { Tiler, tilesOf, type Work } from './tiles';
 
@@ -54,7 +55,8 @@ export async function wholeTileOf(
 class Sketch {
   private readonly bars: number;
   private readonly sheet: Sheet;
-  private readonly tiler: Tiler;
+  private readonly bin: Pair;
+  private picture?: Pooler | Tiler;
   private readonly tally: Tally;
   private readonly isSampled: boolean;
   private stretches = 0;
@@ -67,16 +69,20 @@ class Sketch {
     this.isSampled = tensor.differenceIn !== undefined && countOf(tensor.shape) >= SAMPLED_FROM;
     this.bars = budgetBytes < 2000 ? 32 : 64;
     const bins = Math.max(FEWEST_BINS, budgetBytes - FIXED_BYTES - this.bars * BYTES_PER_COUNT);
-    const sheet = (this.sheet = sheetOf(tensor.shape));
-    const bin = binFor(sheet.size, Math.min(bins, mostBins));
-    this.tiler = new Tiler({ tensor, sheet, area: wholeOf(sheet), bin });
+    this.sheet = sheetOf(tensor.shape);
+    this.bin = binFor(this.sheet.size, Math.min(bins, mostBins));
     // Finer than is kept, so that the bulk between ordinary outliers needs no second reading.
     this.tally = Tally.over(tensor, range, CountKernel.BINS);
   }
 
   add(start: number, values: Floats): void {
-    const { shape } = this.tensor;
-    this.tiler.add({ start: shape.map(() => 0), shape }, start, values);
+    const { tensor, sheet, bin } = this;
+    const picture = (this.picture ??=
+      values instanceof Float32Array && Pooler.suits(sheet)
+        ? new Pooler(sheet, bin)
+        : new Tiler({ tensor, sheet, area: wholeOf(sheet), bin }));
+    if (picture instanceof Pooler) picture.add(values as Float32Array);
+    else picture.add({ start: tensor.shape.map(() => 0), shape: tensor.shape }, start, values);
     if (!this.isSampled) return this.tally.add(values);
     const { CAPACITY } = CountKernel;
     for (let at = 0; at < values.length; at += CAPACITY)
@@ -84,7 +90,7 @@ class Sketch {
   }
 
   async finish(work: Work): Promise<Portrait> {
-    const overview = overviewOf(this.sheet, this.tiler.finish()[0]!);
+    const overview = overviewOf(this.sheet, [this.picture!.finish()].flat()[0]!);
     const histogram = await this.coarsened(this.tally.finish(), work);
     return { overview, histogram: this.isSampled ? { ...histogram, isSampled: true } : histogram };
   }
