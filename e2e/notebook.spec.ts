@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { expect, test, type Page } from '@playwright/test';
 import { hasModules, python } from '../test/python/python';
 import { ROOT } from '../test/support/fixtures';
+import { downloaded } from './support/page';
 
 test.skip(!hasModules('the test in JupyterLab', 'jupyterlab', 'anywidget', 'torch'));
 test.describe.configure({ mode: 'serial', timeout: 240_000 });
@@ -79,6 +80,11 @@ test('shows a folder, two models and a large state dict, reading only what is lo
   await expect(spoiled.getByRole('region', { name: 'Timeline' })).toBeVisible();
   await spoiled.getByRole('tab', { name: 'Tensor' }).click();
   await expect(spoiled.getByRole('tabpanel').locator('canvas').first()).toBeVisible(WAIT);
+  await spoiled.getByRole('button', { name: 'Share', exact: true }).click();
+  const saved = await downloaded(page, () =>
+    spoiled.getByRole('button', { name: 'Save HTML file' }).click(),
+  );
+  expect(saved.toString()).toMatch(/^<!doctype html>/);
 
   const { frame: pair } = await run(page, 1);
   await expect(pair.getByText(/1 of 2 tensors/).first()).toBeVisible(WAIT);

@@ -12,13 +12,13 @@ import { followAddress } from './state/link';
 import { mark } from './state/marks';
 import { openInputs, reportFailure } from './state/opening';
 import { presetView } from './state/sharing';
-import { siteSetting } from './state/sharing-address';
+import { notebookFrame, siteSetting } from './state/sharing-address';
 import { followFindingsInTitle } from './state/title';
 import { startWorker } from './state/web-workers';
 
 const backend = siteSetting('served') ? commandBackend() : localBackend(startWorker);
 const root = document.getElementById('root') as HTMLElement;
-const notebookFiles = siteSetting('notebook');
+const notebookFiles = notebookFrame()?.dataset.ckptscopeInputs;
 if (notebookFiles === undefined) startAsPage();
 else {
   // A notebook's frame has no address to follow.

@@ -152,6 +152,7 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
       ['uninitialised', 'new'],
       ['root_of_relu', 'backward.sqrt_backward'],
       ['scaler_healthy', 'amp_update_scale_'],
+      ['infinite_scalar', 'where'],
       ['lazy', '1.batch_norm'],
       ['caught', 'matmul'],
     ])('finds nothing wrong in %s, and has %s', (name, path) => {
@@ -245,6 +246,14 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
           status: 'blocked',
           misfit: expect.any(Number),
         });
+    });
+
+    test.each([
+      ['cnn_shape_error', 'It cannot resume'],
+      ['scaler_healthy', 'A GradScaler skips such steps'],
+      ['masked_loss', 'meant as a mask, and reaches the loss'],
+    ])('says of %s: %s', (name, words) => {
+      expect(recorded(name).text()).toContain(words);
     });
 
     test('blames a NaN gradient that makes a GradScaler skip every step', () => {

@@ -10,11 +10,15 @@ export interface OpenAddress {
 }
 
 /** What the command wrote into the page of a site, or into the page that it serves. */
-export const siteSetting = (name: 'summary' | 'view' | 'served' | 'notebook'): string | undefined =>
+export const siteSetting = (name: 'summary' | 'view' | 'served'): string | undefined =>
   document.querySelector<HTMLMetaElement>(`meta[name="ckptscope-${name}"]`)?.content;
 
 /** The app is one HTML file, with nothing beside it and no way to any host. */
 export const isSinglePage = (): boolean => document.getElementById(WORKER_ID) !== null;
+
+/** The frame in which `ckptscope.show` has put the page. It lists the kernel's files. */
+export const notebookFrame = (): HTMLIFrameElement | null =>
+  frameElement?.hasAttribute('data-ckptscope-inputs') ? (frameElement as HTMLIFrameElement) : null;
 
 export const absolute = (address: string): string =>
   URL.canParse(address, location.href) ? new URL(address, location.href).href : address;

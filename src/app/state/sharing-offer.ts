@@ -10,14 +10,14 @@ import { checkpointsOf, type Catalog } from '../../model/checkpoint';
 import { ScopeError } from '../../model/errors';
 import { viewFragment } from './link';
 import { backend } from './session';
-import { isSinglePage, searchOf, siteSetting, urlOf } from './sharing-address';
+import { isSinglePage, notebookFrame, searchOf, siteSetting, urlOf } from './sharing-address';
 
 /** Browsers take longer links, but little that people send them with does. */
 export const LINK_CHARACTERS = 64_000;
 
 export interface Offer {
   /** `served` by the command, a `site`'s own summary, `remote` files, `carried` in the link, a single HTML `file`, or `none`. */
-  readonly kind: 'served' | 'site' | 'remote' | 'carried' | 'file' | 'none';
+  readonly kind: 'served' | 'site' | 'remote' | 'carried' | 'file' | 'notebook' | 'none';
   /** With `none`, it holds the view without the local files. */
   readonly link: string;
   /** It leads to this computer, or to a private network. */
@@ -94,6 +94,8 @@ async function linkData(mostCharacters: number, signal: AbortSignal): Promise<st
 
 export async function offerOf(signal: AbortSignal): Promise<Offer> {
   const { inputs, catalog } = backend.snapshot;
+  if (notebookFrame())
+    return { kind: 'notebook', link: '', isPrivate: true, leftOut: leftOutOf(catalog) };
   // Its address is a path on this computer.
   if (isSinglePage()) return { kind: 'file', link: '', isPrivate: true, leftOut: [] };
   const urls = inputs.flatMap((file) => urlOf(file) ?? []).map((url) => new URL(url));
@@ -140,10 +142,12 @@ export function exportCommand({
 }
 
 async function emptyPage(signal?: AbortSignal): Promise<string> {
-  const page = await fetch(SINGLE_PAGE, { signal }).then(
-    (answer) => answer.text(),
-    () => '',
-  );
+  const page =
+    notebookFrame()?.srcdoc ??
+    (await fetch(SINGLE_PAGE, { signal }).then(
+      (answer) => answer.text(),
+      () => '',
+    ));
   signal?.throwIfAborted();
   if (page.includes(`id="${WORKER_ID}"`)) return page;
   const message = `This page's host did not give ${SINGLE_PAGE}. Run "ckptscope export PATH --out run.html".`;

@@ -1,13 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { plainNode } from '../../../test/support/graphs';
 import { scanCase } from '../../../test/support/session';
-import { checkpointsOf } from '../../model/checkpoint';
+import { checkpointsOf, EMPTY_CATALOG } from '../../model/checkpoint';
 import { nodeLabel } from '../../model/graph';
-import { graphFindings, maskTensors } from '../../diagnose/graph/findings';
+import { tracksOf } from '../../compare/tracks';
+import { diagnose } from '../../diagnose/diagnose';
+import { computationOf } from '../../diagnose/wording/computation';
+import { NO_MEASUREMENTS } from '../../model/measurements';
 import { healthOf } from './health';
 import { resumeOf } from './resume';
 import { nanReach } from './trace';
-import { graphVerdict } from '../../diagnose/graph/verdict';
 
 const FINITE = {
   nan: 0,
@@ -55,16 +57,35 @@ function made(rows, states = 'c'.repeat(rows.length), more = {}) {
     ...more,
   };
   return [
-    { id: 'c', graph: { nodes, edges }, tensors, execution },
-    { statistics, deltas: new Map(), failures: new Map() },
+    {
+      id: 'c',
+      label: 'c',
+      files: [],
+      step: null,
+      loss: null,
+      details: new Map(),
+      problems: [],
+      graph: { nodes, edges },
+      tensors,
+      execution,
+    },
+    { ...NO_MEASUREMENTS, statistics },
   ];
+}
+
+function graphFindings(checkpoint, measurements) {
+  const run = { name: 'run', checkpoints: [checkpoint] };
+  const catalog = { ...EMPTY_CATALOG, runs: [run] };
+  const tracks = new Map([[run, tracksOf(run, [])]]);
+  const { findings } = diagnose({ catalog, tracks, measurements, complete: true });
+  return findings.filter(({ node }) => node !== undefined).sort((a, b) => a.node - b.node);
 }
 
 const found = (...input) =>
   graphFindings(...made(...input)).map(({ kind, severity, node }) => `${kind} ${severity} ${node}`);
 const linesOf = (checkpoint, measurements) =>
-  graphVerdict(checkpoint, measurements, graphFindings(checkpoint, measurements)).lines.map(
-    (line) => line.map(({ text }) => text).join(''),
+  computationOf(checkpoint, measurements).lines.map((line) =>
+    line.map(({ text }) => text).join(''),
   );
 
 describe('origins', () => {
@@ -113,7 +134,7 @@ describe('origins', () => {
       ['softmax', [2], { nan: 8 }],
     ];
     expect(found(rows)).toEqual(['non-finite-origin note 1', 'nan-origin error 3']);
-    expect([...maskTensors(...made(rows))]).toEqual(['t1', 't2']);
+    expect([...healthOf(...made(rows)).masks]).toEqual(['t1', 't2']);
     expect(linesOf(...made(rows))).toEqual([
       'NaN begins at softmax (node 3), where 2 rows are fully masked.',
     ]);
@@ -164,6 +185,15 @@ describe('values that die out', () => {
     ['a result that is not stored', ['mm', [2], null], 'c'],
   ])('are errors if they also reach %s', (_, row, state) => {
     expect(found([...cleaned, row], `cccc${state}`)[0]).toBe('non-finite-origin error 1');
+  });
+
+  test('an infinity may die out anywhere but in a normalisation, which it turns to zeros', () => {
+    const overflow = [
+      ['input', []],
+      ['exp', [0], { posInf: 1 }],
+    ];
+    expect(found([...overflow, ['reciprocal', [1]]])).toEqual(['non-finite-origin note 1']);
+    expect(found([...overflow, ['rsqrt', [1]]])).toEqual(['non-finite-origin error 1']);
   });
 
   test('a test for NaN cleans nothing', () => {
@@ -248,6 +278,20 @@ describe('resuming', () => {
       blockers: [],
       unneededBytes: 64,
     });
+  });
+
+  test('it resumes from no node that has not run', () => {
+    const rows = [
+      ['input', []],
+      ['a', [0], null],
+      ['b', [1], { nan: 1 }],
+      ['c', [2], null],
+    ];
+    const [checkpoint, measurements] = made(rows, 'c-c-', { inferred: true });
+    expect(resumeOf(checkpoint, measurements)).toMatchObject({ start: 0, rerun: [2] });
+    expect(linesOf(checkpoint, measurements).at(-1)).toMatch(
+      /^Resuming from input|^Resuming from node 0/,
+    );
   });
 
   test('a finite result that came from a spoilt one is made again too', () => {

@@ -21,6 +21,7 @@ const THEY_GET: Record<Offer['kind'], string> = {
   site: 'They get this view, and all that this site holds.',
   served: 'They get this view with every value, for as long as the command runs.',
   file: 'Send this HTML file as it is. It opens by double-click, on the view that it was saved with.',
+  notebook: 'A page in a notebook has no link. Send a file.',
   none: 'The link holds this view but not the files. They open it, then drop the summary or their own copy of the files on the page.',
 };
 
@@ -85,7 +86,8 @@ function Ways({ offer }: { offer: Offer }): ReactNode {
   const catalog = useSnapshot((snapshot) => snapshot.catalog);
   const [withValues, setWithValues] = useState(false);
   const [signed, setSigned] = useState(false);
-  const hasFiles = offer.kind !== 'none';
+  const isInNotebook = offer.kind === 'notebook';
+  const hasFiles = offer.kind !== 'none' && !isInNotebook;
   const link = (
     <Way icon={Link} title={hasFiles ? 'Link' : 'Link to the view'}>
       <p>{THEY_GET[offer.kind]}</p>
@@ -105,6 +107,7 @@ function Ways({ offer }: { offer: Offer }): ReactNode {
   if (offer.kind === 'file') return <p>{THEY_GET.file}</p>;
   return (
     <>
+      {isInNotebook && <p>{THEY_GET.notebook}</p>}
       {hasFiles && link}
       <Way icon={FileArchive} title="File">
         <p>
@@ -126,8 +129,8 @@ function Ways({ offer }: { offer: Offer }): ReactNode {
         </Box>
         <SummaryMaker primary={!hasFiles} withValues={withValues} />
       </Way>
-      {!hasFiles && link}
-      {offer.kind !== 'site' && (
+      {offer.kind === 'none' && link}
+      {offer.kind !== 'site' && !isInNotebook && (
         <Way icon={Globe} title="Site">
           <p>
             A folder for any static host, made where the files are. They get the summary, opened on
