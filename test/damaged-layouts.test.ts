@@ -154,6 +154,18 @@ describe('Keras', () => {
     expect(found.whole).toEqual(expect.arrayContaining(['first/kernel', 'norm/moving_variance']));
   });
 
+  test('shards without their index are one checkpoint, and numbered saves are a run', async () => {
+    const found = await spoiled('keras-sharded', /json$/);
+    expectNamed(found, 'missing-shard');
+    expect(found.whole).toHaveLength(8);
+    const save = (await filesOf('keras-unzipped'))['model/model.weights.h5'];
+    const { checkpoints } = await catalogOf({
+      'model_00000.weights.h5': save,
+      'model_00001.weights.h5': save,
+    });
+    expect(checkpoints.map(({ problems }) => problems)).toEqual([[], []]);
+  });
+
   test('a cut anywhere is a truncation, and what lies before it opens', async () => {
     const counts: number[] = [];
     for (let share = 0.02; share < 1; share += 0.04) {

@@ -5,25 +5,22 @@ import { cutProblems, draftOf } from '../formats/keras';
 import { numberedVariables } from '../formats/keras/variables';
 import { groupBy, nameOf, resolvePath } from '../formats/paths';
 import type { Problem } from '../model/checkpoint';
-import { fieldAt, isDetailList, isDetailMap } from '../model/detail';
+import { fieldAt, isDetailMap } from '../model/detail';
 import { isCancelled, toScopeError } from '../model/errors';
 import { checkLimit } from '../model/limits';
 import { plural } from '../model/wording';
 import { claimsBy, readJson } from './claims';
-import type { Layout, LayoutContext } from './layout';
+import type { Claim, Layout, LayoutContext } from './layout';
 
 const INDEX = '.weights.json';
 const SHARD = /_\d{5}\.weights\.h5$/;
 const SHARDS_AT_ONCE = 4;
 
-/** Without its index, a file that is named like a shard may as well be a step. */
-export const claim: Layout['claim'] = (paths) => {
-  const indexes = new Set(paths.filter((path) => path.endsWith(INDEX)));
-  return claimsBy(paths, (path) => {
-    const index = path.replace(SHARD, INDEX);
-    return indexes.has(index) ? index : undefined;
-  });
-};
+/** A claim goes by its index, also where that is missing. */
+export const claim: Layout['claim'] = (paths) =>
+  claimsBy(paths, (path) =>
+    path.endsWith(INDEX) || SHARD.test(path) ? path.replace(SHARD, INDEX) : undefined,
+  );
 
 /** A layer's variables may lie in several shards, and only the first has its name. */
 function merged(objects: readonly Hdf5Object[]): Hdf5Object {
@@ -49,7 +46,7 @@ async function readShard(
     problems: [
       {
         kind: 'missing-shard',
-        message: `${nameOf(path)} ${how} It holds weights of ${plural(layers, 'layer')}, which are not listed.`,
+        message: `${nameOf(path)} ${how} Its weights${layers > 0 ? `, of ${plural(layers, 'layer')},` : ''} are not listed.`,
       },
     ],
   });
@@ -64,18 +61,31 @@ async function readShard(
   }
 }
 
-export const open: Layout['open'] = async ({ path, files }, context) => {
-  const weightMap = fieldAt(await readJson(path, context), 'weight_map');
-  if (!isDetailMap(weightMap)) return [];
-  const named = [...weightMap.values()].flatMap((names) => (isDetailList(names) ? names : [names]));
-  const shards = [
-    ...groupBy(
-      named.filter((name) => typeof name === 'string'),
-      (name) => resolvePath(path, name),
-    ),
-  ];
-  checkLimit('files', shards.length);
-  const read = await mapConcurrently(shards, SHARDS_AT_ONCE, ([shard, layers]) =>
+/** The paths of the shards, with the layers of each. Undefined where the files are no shards. */
+async function shardsOf(
+  { path, files }: Claim,
+  context: LayoutContext,
+): Promise<Map<string, readonly string[]> | undefined> {
+  const index = await readJson(path, context);
+  if (index === undefined) {
+    // They may as well be numbered saves, but each of those begins with the model's own group.
+    const { root } = await readShard(files.toSorted().at(-1)!, 0, context);
+    return !root || root.members.has('vars')
+      ? undefined
+      : new Map(files.toSorted().map((file) => [file, []]));
+  }
+  const weightMap = fieldAt(index, 'weight_map');
+  if (!isDetailMap(weightMap)) return undefined;
+  const named = [...weightMap.values()].flat().filter((name) => typeof name === 'string');
+  return groupBy(named, (name) => resolvePath(path, name));
+}
+
+export const open: Layout['open'] = async (own, context) => {
+  const { path, files } = own;
+  const shards = await shardsOf(own, context);
+  if (!shards) return [];
+  checkLimit('files', shards.size);
+  const read = await mapConcurrently([...shards], SHARDS_AT_ONCE, ([shard, layers]) =>
     readShard(shard, layers.length, context),
   );
   const draft = draftOf(
@@ -83,13 +93,10 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
     new Map(),
   );
   const problems = read.flatMap((shard) => shard.problems);
-  return [
-    {
-      kind: 'save',
-      path,
-      files,
-      format: `Keras, ${plural(shards.length, 'shard')}`,
-      draft: { ...draft, problems },
-    },
-  ];
+  if (!files.includes(path)) {
+    const message = `${nameOf(path)} is missing, so there is no telling whether these are all of the shards. Open it too.`;
+    problems.push({ kind: 'missing-shard', message });
+  }
+  const format = `Keras, ${plural(shards.size, 'shard')}`;
+  return [{ kind: 'save', path, files, format, draft: { ...draft, problems } }];
 };

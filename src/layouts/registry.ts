@@ -16,7 +16,10 @@ const LAYOUTS = {
     mark: /\.(index|data-\d{5}-of-\d{5})$|(^|\/)saved_model\.pb(txt)?$/,
     load: () => import('./tensorflow'),
   },
-  kerasShards: { mark: /\.weights\.json$/, load: () => import('./keras-shards') },
+  kerasShards: {
+    mark: /(\.weights\.json|_\d{5}\.weights\.h5)$/,
+    load: () => import('./keras-shards'),
+  },
   distributed: {
     mark: /(^|\/)(__\d+)?\.metadata$|\.distcp$/,
     load: () => import('./distributed'),

@@ -24,23 +24,28 @@ function valuesOf({ shape, place, valueBytes, bigEndian }: Dataset, dtype: strin
   return { ...denseValues(dtype, shape, place), ...(bigEndian && { bigEndian }) };
 }
 
-function describe(name: string, { object, role }: Variable): TensorDraft[] {
+function describe(name: string, { object, role }: Variable, isKeras: boolean): TensorDraft[] {
   const { dataset, attributes } = object;
   if (!dataset) return [];
-  // HDF5 has no bfloat16, so Keras stores opaque pairs of bytes and says what they are.
-  const isBf16 = attributes.get('dtype') === 'bfloat16' && dataset.valueBytes === 2;
+  // HDF5 has no bfloat16, so Keras stores opaque pairs of bytes. A legacy file does not say what they are.
+  const isSaid = attributes.get('dtype') === 'bfloat16' || (isKeras && dataset.dtype === 'opaque');
+  const isBf16 = isSaid && dataset.valueBytes === 2;
   const dtype = isBf16 ? 'bf16' : dataset.dtype;
   const shape = checkedShape(dataset.shape, name);
   return [{ name, dtype, shape, role, values: valuesOf(dataset, dtype) }];
 }
 
-export function draftOf(variables: readonly Variable[], details: DetailMap): CheckpointDraft {
+export function draftOf(
+  variables: readonly Variable[],
+  details: DetailMap,
+  isKeras = true,
+): CheckpointDraft {
   const names = namesOf(variables);
   const unread = variables.flatMap(({ object: { lost } }, at) => {
     const what = lost === 'cut' ? 'cut off with its description' : 'a link to something elsewhere';
     return lost ? [{ name: names[at] ?? '', what }] : [];
   });
-  const tensors = variables.flatMap((variable, at) => describe(names[at] ?? '', variable));
+  const tensors = variables.flatMap((variable, at) => describe(names[at] ?? '', variable, isKeras));
   return { tensors, details, unread };
 }
 
@@ -87,7 +92,7 @@ async function openWeights(
   const variables = isKeras
     ? (isLegacy ? namedVariables : numberedVariables)(root, config)
     : datasetsIn(root);
-  const draft = draftOf(variables, details);
+  const draft = draftOf(variables, details, isKeras);
   const problems = cutProblems(nameOf(context.path), missingBytes, draft.tensors.filter(isCutOff));
   return {
     format: isLegacy ? 'Keras (legacy)' : isKeras ? 'Keras' : 'HDF5',

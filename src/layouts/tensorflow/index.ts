@@ -1,5 +1,6 @@
 // A TensorFlow checkpoint, `PREFIX.index` with its data files, alone or as a SavedModel's variables.
 import { joinedOrigin } from '../../bytes/joined';
+import { hasMagic } from '../../bytes/view';
 import { endsAsTable, FOOTER_BYTES } from '../../encodings/leveldb-table';
 import type { TensorDraft } from '../../formats/format';
 import { folderOf, nameOf } from '../../formats/paths';
@@ -103,8 +104,9 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
   if (!index) throw withoutIndex(path, files);
   const tailBytes = Math.min(index.size, FOOTER_BYTES);
   if (!endsAsTable(await index.read(index.size - tailBytes, tailBytes, context.signal))) {
-    // Other programs write an `.index` too.
-    if (files.length === 1) return [];
+    // Other programs write an `.index` too, and a Git LFS pointer gets its own message.
+    const head = await index.read(0, tailBytes, context.signal);
+    if (files.length === 1 || hasMagic(head, 'version https://git-lfs')) return [];
     throw new ScopeError(
       'truncated',
       'It is the index of a TensorFlow checkpoint, and it is truncated. Download or save it again.',
