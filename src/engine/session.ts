@@ -1,5 +1,6 @@
 import { arranged } from '../catalog/arrangement';
 import { contentsOf } from '../catalog/opened';
+import { historyOf } from '../compare/history';
 import { chainsOf } from '../compare/tracks';
 import { diagnose } from '../diagnose/diagnose';
 import { checkpointsOf, EMPTY_CATALOG, everyTensorOf, type Catalog } from '../model/checkpoint';
@@ -19,7 +20,7 @@ import type { Remote } from './remote';
 import { Scanner } from './scanner';
 import { activityOf, EMPTY_SNAPSHOT, isEmpty, UNASKED_FETCH_BYTES } from './snapshot';
 import type { Activity, Progress, Settings, Snapshot } from './snapshot';
-import { tracksIn } from './tracking';
+import { haveSameTracks, tracksIn } from './tracking';
 import { unmeasured } from './unmeasured';
 
 /** Redrawing the page takes a core from the scan, so it gets rarer as the scan goes on. */
@@ -237,10 +238,11 @@ export class Session {
     );
     const inputs = reusing(before.inputs, this.files.inputs);
     const made = tracksIn(catalog, before.settings.renames);
-    const earlier = new Set(before.tracks.values());
-    const isTracked = [...made.values()].every((tracks) => earlier.has(tracks));
+    const isTracked = haveSameTracks(made, before.tracks);
     const tracks = isTracked && catalog === before.catalog ? before.tracks : made;
     this.snapshot = { ...before, inputs, catalog, tracks };
+    for (const run of catalog.runs)
+      historyOf({ tracks, measurements: this.store.current }, run, before);
     if (this.forgetClosed(before.catalog)) this.stopScan();
     if (isEmpty(this.snapshot)) this.fetchedBytes = 0;
 
@@ -248,7 +250,8 @@ export class Session {
     const complete = catalog.runs.length === 0 || (before.complete && isTracked && !this.wanted());
     this.snapshot = { ...this.snapshot, complete };
     const isRunning = this.scanning?.controller.signal.aborted === false;
-    const isNew = tracks !== before.tracks;
+    // A scan that the user cancelled stays so until there are other checkpoints.
+    const isNew = !isTracked || before.complete;
     if (!complete && isNew && !isRunning && this.unfetchedBytes <= UNASKED_FETCH_BYTES)
       this.startScan();
     else this.refresh();
@@ -284,7 +287,6 @@ export class Session {
     scan.done = this.scanAll(signal).finally(() => {
       if (this.scanning !== scan) return;
       this.scanning = undefined;
-      this.snapshot = { ...this.snapshot, complete: this.snapshot.complete || !signal.aborted };
       this.refresh();
     });
     this.refresh();
@@ -292,7 +294,9 @@ export class Session {
 
   /** What arrives meanwhile does not interrupt it, and is measured in a further pass. */
   private async scanAll(signal: AbortSignal): Promise<void> {
-    for (let scanned; scanned !== this.snapshot.tracks && !signal.aborted;) {
+    let scanned: Study['tracks'] = new Map();
+    const isCurrent = (): boolean => haveSameTracks(scanned, this.snapshot.tracks);
+    while (!isCurrent() && !signal.aborted) {
       const { catalog, tracks } = this.snapshot;
       const { remote } = this;
       const chains = [...(scanned = tracks).values()].flatMap(chainsOf);
@@ -310,11 +314,15 @@ export class Session {
       ]);
       this.forgetFailuresOfGone();
       for (let round = 0; round < WANTED_ROUNDS && !signal.aborted; round++) {
-        const wanted = scanned === this.snapshot.tracks && this.wanted();
+        const wanted = isCurrent() && this.wanted();
         if (!wanted) break;
         await this.measure(wanted, signal);
       }
     }
+    if (signal.aborted) return;
+    this.snapshot = { ...this.snapshot, complete: true };
+    // What arrives from here on needs a scan of its own.
+    this.stopScan();
   }
 
   /** What the final diagnosis still waits for, if anything. */

@@ -1,5 +1,6 @@
 import { tracksOf } from '../compare/tracks';
 import type { Catalog, Run } from '../model/checkpoint';
+import type { Study } from '../model/study';
 import type { RenameRule, Track } from '../model/track';
 
 const known = new WeakMap<
@@ -17,4 +18,10 @@ export function tracksIn(catalog: Catalog, renames: readonly RenameRule[]): Map<
       return [run, entry.tracks];
     }),
   );
+}
+
+/** Whatever else has changed in their runs, such as a log that grew. */
+export function haveSameTracks(a: Study['tracks'], b: Study['tracks']): boolean {
+  const others = new Set(b.values());
+  return a.size === b.size && [...a.values()].every((tracks) => others.has(tracks));
 }

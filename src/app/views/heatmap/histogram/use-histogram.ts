@@ -42,8 +42,8 @@ export function useHistogram(tensor: Tensor): Counted {
   const stored = remoteBytes > 0 || !hasValues(tensor) ? tensor.portrait?.histogram : undefined;
   const known = cache.get(tensor.id) ?? stored;
   const isMissing = !known && hasValues(tensor);
-  const isFar = remoteBytes * (statistics ? 1 : 2) > UNASKED_FETCH_BYTES;
-  const mustAsk = isMissing && (isFar || count > UNASKED_VALUES) && allowedId !== tensor.id;
+  const isLargeFetch = remoteBytes * (statistics ? 1 : 2) > UNASKED_FETCH_BYTES;
+  const mustAsk = isMissing && (isLargeFetch || count > UNASKED_VALUES) && allowedId !== tensor.id;
   const isCounting = isMissing && !mustAsk;
   const range = statistics && ([statistics.min ?? Infinity, statistics.max ?? -Infinity] as const);
   const { value, error } = useJob(
@@ -58,7 +58,7 @@ export function useHistogram(tensor: Tensor): Counted {
   const histogram = known ?? value;
   if (histogram && histogram !== last?.histogram) setLast({ name: tensor.name, histogram });
   const isStale = !histogram && isCounting && !error && last?.name === tensor.name;
-  const offer = isFar
+  const offer = isLargeFetch
     ? `Fetch ${formatBytes(remoteBytes * (statistics ? 1 : 2))} to count`
     : `Count all ${formatCompact(count)} values`;
   return {
