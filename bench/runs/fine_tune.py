@@ -67,7 +67,7 @@ def scenario_of(language: bool, lora: bool, bug: str | None) -> Scenario:
         recipe.net = LANGUAGE_MODEL if language else IMAGE_MODEL
         recipe.saves, recipe.keep, recipe.schedule = [16, 32, 48, 64], 4 if lora else 3, "linear"
         recipe.batch, recipe.contents = 2 if language else 8, "full" if lora else "safetensors"
-        recipe.rate_factor = (0.01 if language else 0.05) * (10 if lora else 1)
+        recipe.rate_factor = (0.1 if lora else 0.01) if language else 0.5
         model, data = (language_model, passages) if language else (image_model, pictures)
         job = Job(recipe, folder, lambda: model(lora), **data())
         if bug is None:

@@ -72,7 +72,8 @@ export default function ChangeInspector(): ReactNode {
     [before, after, isTurned],
   );
   const tensor = after ?? before;
-  const difference = change?.kind === 'same' ? null : whole;
+  const difference =
+    change?.kind === 'same' || (isTurned && change.delta?.changedElements === 0) ? null : whole;
   const { grid, track } = comparison;
   const differences = useMemo(() => {
     const all = run.checkpoints.map((): Tensor | undefined => undefined);
