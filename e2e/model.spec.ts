@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test, type Page } from '@playwright/test';
-import { runOf, safetensorsOf, writeFiles } from '../test/support/runs';
+import { runOf, writeFiles } from '../test/support/runs';
 import {
   downloaded,
   exportReport,
@@ -118,16 +118,16 @@ test('the parts in a missing shard are drawn as missing', async ({ page }) => {
 test('a folded row tells of an expert that stands still', async ({ page }) => {
   const weightsAt = (step: number) =>
     Object.fromEntries(
-      [0, 1, 2, 3].map((at) => [`moe.experts.${at}.weight`, [1, at === 2 ? 1 : step]]),
+      [0, 1, 2, 3, 4, 5, 6, 7].map((at) => [
+        `layers.${at >> 2}.experts.${at % 4}.weight`,
+        [1, at === 6 ? 1 : step],
+      ]),
     );
-  const files = {
-    'step_1.safetensors': safetensorsOf(weightsAt(1)),
-    'step_2.safetensors': safetensorsOf(weightsAt(2)),
-  };
-  await openPaths(page, writeFiles(test.info().outputPath(), files));
+  await openPaths(page, writeFiles(test.info().outputPath(), runOf([1, 2], weightsAt)));
   await showTab(page, 'Changes');
+  await goTo(page, 'layers.1.experts.0.weight');
   const matrix = page.getByRole('application', { name: /^Changes/ });
-  await matrix.press('ArrowUp');
+  await expect(matrix.getByRole('status')).toContainText('layers.1.experts.0.weight');
   await matrix.press('ArrowUp');
   await matrix.press('Enter');
   await expect(matrix.getByRole('status')).toContainText('1 expert still');
@@ -137,4 +137,13 @@ test('a folded row tells of an expert that stands still', async ({ page }) => {
       .getByRole('button', { name: /^expert/ })
       .first(),
   ).toContainText('expert 2');
+});
+
+test('against its original, a quantised model is coloured by its error', async ({ page }) => {
+  await openCase(page, 'run-f32-vs-bf16');
+  await showTab(page, 'Graph');
+  await page.getByLabel('Colour by').selectOption('quantisation');
+  await expect(page.getByRole('list', { name: 'Legend', exact: true })).toContainText(
+    /relative error 0\.00/,
+  );
 });

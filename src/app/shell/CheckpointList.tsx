@@ -54,7 +54,7 @@ export function CheckpointList({ onChosen }: { onChosen?: () => void }): ReactNo
           }
           aside={
             <>
-              {current.bytes > 0 && formatBytes(current.bytes)}
+              {checkpoints.length === 1 && current.bytes > 0 && formatBytes(current.bytes)}
               <span className={styles.move}>
                 <MoveMenu />
               </span>

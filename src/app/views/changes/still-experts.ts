@@ -12,6 +12,7 @@ function isStill({ kind, delta }: Change): boolean {
 /** How many experts did not learn where others did, be they tensors of their own or rows of a stack. */
 export function stillExpertsAmong(all: readonly Change[]): number {
   const changes = all.filter(({ after }) => after?.role === 'weight');
+  if (changes.length === 0) return 0;
   const own = rollup(
     changes.filter(({ name }) => expertOf(name)),
     (weights) => weights.every(isStill),

@@ -8,6 +8,9 @@ import { ReadingStatus } from '../structure/ReadingStatus';
 import { useReadings } from '../structure/use-readings';
 import { CellGrid, type GridCell } from './CellGrid';
 
+/** The parts of a path that every layer has, which would push its stack and number out of sight. */
+const FILLER = /\b(model|transformer|blocks?|layers?)[./]/g;
+
 /** For each layer and head, the most that Q and K can make of a logit. */
 export function LogitBounds({ layers }: { layers: readonly AttentionLayer[] }): ReactNode {
   const readings = useReadings(
@@ -23,7 +26,7 @@ export function LogitBounds({ layers }: { layers: readonly AttentionLayer[] }): 
   );
   const typical = median(bounds.flat());
   const rows = layers.map(({ name, tensor }, layer) => ({
-    name,
+    name: name.replace(FILLER, ''),
     cells: bounds[layer]!.map((bound, head): GridCell => {
       const isSpoiled = Number.isNaN(bound);
       const isKnown = bound !== undefined && !isSpoiled;
@@ -41,7 +44,7 @@ export function LogitBounds({ layers }: { layers: readonly AttentionLayer[] }): 
     <>
       <Hint>
         The largest logit that each head can give, for inputs whose RMS is 1: about ‖Q‖₂ ‖K‖₂ ×
-        width ÷ √head size. Biases and a norm’s gains are left out.
+        width ÷ √head size (T5 does not divide). Biases and a norm’s gains are left out.
         {typical !== undefined &&
           ` The median is ${formatValue(typical, 3)}, and the largest ${formatValue(
             max(bounds.flat(), (it) => it),

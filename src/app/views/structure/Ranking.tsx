@@ -39,6 +39,10 @@ function useSiblings({ tensor: { name }, isChange }: RankingProps): Slices & { t
   const changes = useChanges(
     isChange && kind ? comparison : { ...comparison, interval: undefined },
   );
+  const alike = useMemo(
+    () => (kind ? checkpoint.tensors.filter((it) => expertOf(it.name)?.kind === kind) : []),
+    [checkpoint, kind],
+  );
   return useMemo(() => {
     const distances = new Map(changes.map(({ after, delta }) => [after, delta?.distance]));
     function normOf(tensor: Tensor): number | undefined {
@@ -46,15 +50,13 @@ function useSiblings({ tensor: { name }, isChange }: RankingProps): Slices & { t
       if (statistics?.nan) return NaN;
       return isChange ? distances.get(tensor) : (statistics?.l2 ?? undefined);
     }
-    const tensors = (kind ? checkpoint.tensors : []).filter(
-      (it) => expertOf(it.name)?.kind === kind && normOf(it) !== undefined,
-    );
+    const tensors = alike.filter((it) => normOf(it) !== undefined);
     return {
       tensors,
       norms: Float64Array.from(tensors, (it) => normOf(it)!),
       nameOf: (at) => `expert ${expertOf(tensors[at]!.name)!.number}`,
     };
-  }, [checkpoint, kind, changes, measurements, isChange]);
+  }, [alike, changes, measurements, isChange]);
 }
 
 /** Selects the slice in the heatmap. */

@@ -72,7 +72,7 @@ function Panel({ tensor, isChange, throughRun }: SpectrumPanelProps): ReactNode 
         ) : undefined
       }
     >
-      <ReadingStatus of={readings} action="Find it" />
+      <ReadingStatus of={readings} action="Measure it" />
       {spectrum === null && <Hint>It holds NaN or Inf, so it has none.</Hint>}
       {spectrum && (
         <>
