@@ -33,7 +33,12 @@ export const privateWasm = <Exports>(binary: BufferSource, roomBytes: number): W
 let shared: WebAssembly.Memory | undefined;
 let reserved = STATIC_BYTES;
 
-const sharedMemory = (): WebAssembly.Memory => (shared ??= memoryOf(SHARED_BYTES));
+let sharedBytes = new Uint8Array();
+
+function sharedMemory(): WebAssembly.Memory {
+  if (!shared) sharedBytes = new Uint8Array((shared = memoryOf(SHARED_BYTES)).buffer);
+  return shared;
+}
 
 /** A part of the shared memory, for good. */
 export function reserve(length: number): Uint8Array<ArrayBuffer> {
@@ -51,12 +56,36 @@ export function sharedWasm<Exports>(binary: BufferSource, roomBytes: number): ()
   return () => (wasm ??= start(binary, sharedMemory(), reserve(roomBytes).byteOffset));
 }
 
-export const isShared = (view: ArrayBufferView): boolean => view.buffer === shared?.buffer;
+export interface Lease {
+  readonly bytes: Uint8Array<ArrayBuffer>;
+  readonly release: () => void;
+}
+
+/** Lends buffers in the shared memory. While `most` are out, further ones are ordinary memory. */
+export function bufferPool(length: number, most: number): () => Lease {
+  const free: Uint8Array<ArrayBuffer>[] = [];
+  let made = 0;
+  return () => {
+    const bytes = free.pop() ?? (made++ < most ? reserve(length) : new Uint8Array(length));
+    return {
+      bytes,
+      release() {
+        if (isShared(bytes)) free.push(bytes);
+      },
+    };
+  };
+}
+
+export const isShared = (view: ArrayBufferView): boolean => view.buffer === sharedBytes.buffer;
 
 /** Where the bytes lie in the shared memory: where they are, or at `slot` once copied there. */
 export function pointerTo(view: ArrayBufferView, slot: number): number {
   if (isShared(view)) return view.byteOffset;
-  const bytes = new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
-  new Uint8Array(sharedMemory().buffer, slot, bytes.length).set(bytes);
+  sharedBytes.set(
+    view instanceof Uint8Array
+      ? view
+      : new Uint8Array(view.buffer, view.byteOffset, view.byteLength),
+    slot,
+  );
   return slot;
 }

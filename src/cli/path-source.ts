@@ -1,9 +1,13 @@
 import { open, stat, type FileHandle } from 'node:fs/promises';
 import { checkRange, type ByteSource } from '../bytes/source';
+import { bufferPool } from '../bytes/wasm';
 import { ScopeError } from '../model/errors';
 import type { PathOrigin } from '../model/origin';
 
-const CHUNK_BYTES = 4 * 2 ** 20;
+const CHUNK_BYTES = 2 * 2 ** 20;
+
+/** What is read into these, the kernels take without a copy. */
+const leaseChunk = bufferPool(CHUNK_BYTES, 4);
 
 const LOG = /tfevents[^/]*$|\.(csv|tsv|jsonl|ndjson|log)$/i;
 
@@ -65,14 +69,15 @@ export function pathSource(origin: PathOrigin): ByteSource {
     },
     async *stream(offset, length, signal) {
       checkRange(origin.size, offset, length);
-      const buffer = new Uint8Array(Math.min(length, CHUNK_BYTES));
       const handle = await openHandle(origin);
+      const { bytes: buffer, release } = leaseChunk();
       try {
         for (let done = 0; done < length; done += buffer.length) {
           signal?.throwIfAborted();
           yield await fill(handle, origin, buffer.subarray(0, length - done), offset + done);
         }
       } finally {
+        release();
         await handle.close();
       }
     },

@@ -21,6 +21,7 @@ export class ScanBlock {
   readonly length: number;
   private readonly halves?: Uint16Array;
   private cache?: Decoded;
+  private values?: Floats;
 
   constructor(
     readonly dtype: DType,
@@ -57,7 +58,7 @@ export class ScanBlock {
 
   /** One value, without the cost of widening all the halves. */
   at(index: number): number {
-    if (!this.halves) return this.decoded.values[index]!;
+    if (!this.halves) return (this.values ??= this.decoded.values)[index]!;
     if (this.dtype === 'f16') return FLOAT_TABLES.f16()[this.halves[index]!]!;
     word[0] = this.halves[index]! << 16;
     return float[0]!;

@@ -68,9 +68,10 @@ export class RowAdder {
   /** Adds a kernel's sum for each segment of the block at `from`. */
   addSegments(target: Float64Array, from: number, sums: Float64Array): void {
     let row = Math.floor(from / this.stride) % this.rows;
-    for (let at = 0; at < sums.length; at++) {
-      target[row]! += sums[at]!;
-      if (++row === this.rows) row = 0;
+    for (let at = 0; at < sums.length; row = 0) {
+      const end = Math.min(sums.length, at + this.rows - row);
+      // Whole numbers of 32 bits, or the engine indexes through doubles.
+      for (const shift = (row - at) | 0; at < end; at++) target[at + shift]! += sums[at]!;
     }
   }
 

@@ -1,8 +1,7 @@
 import { answer, isFiniteLane, low, products, sumOfCounts, sumOfDoubles } from './lanes';
-import { BF16, F16, F32, quarter, scaleOf, splatOf, widthOf } from './stored';
+import { BF16, F16, quarter, scaleOf, splatOf, TYPE_F16, TYPE_F32 } from './stored';
 
-function stepsAs(
-  type: i32,
+function stepsAs<T>(
   a: usize,
   b: usize,
   count: usize,
@@ -10,8 +9,8 @@ function stepsAs(
   length: usize,
   out: usize,
 ): void {
-  const width = widthOf(type);
-  const scale = scaleOf(type);
+  const width = sizeof<T>();
+  const scale = scaleOf<T>();
   const zero = i32x4.splat(0);
   let same = zero;
   let most = zero;
@@ -23,7 +22,7 @@ function stepsAs(
     for (const end = a + (take & ~7) * width; a < end; a += 8 * width, b += 8 * width) {
       const x = v128.load(a);
       const y = v128.load(b);
-      if (type == F32) {
+      if (isFloat<T>()) {
         same = i32x4.sub(
           same,
           i32x4.add(f32x4.eq(x, y), f32x4.eq(v128.load(a, 16), v128.load(b, 16))),
@@ -32,16 +31,16 @@ function stepsAs(
         const either = v128.or(x, y);
         same = i16x8.sub(same, v128.or(i16x8.eq(x, y), i16x8.eq(i16x8.add(either, either), zero)));
       }
-      const p = inline.always(squaredStep(type, a, b, x, y, 0));
-      const q = inline.always(squaredStep(type, a, b, x, y, 1));
-      const r = inline.always(squaredStep(type, a, b, x, y, 2));
-      const s = inline.always(squaredStep(type, a, b, x, y, 3));
+      const p = inline.always(squaredStep<T>(a, b, x, y, 0));
+      const q = inline.always(squaredStep<T>(a, b, x, y, 1));
+      const r = inline.always(squaredStep<T>(a, b, x, y, 2));
+      const s = inline.always(squaredStep<T>(a, b, x, y, 3));
       most = f64x2.pmax(most, f64x2.pmax(f64x2.pmax(p, q), f64x2.pmax(r, s)));
       steps = f64x2.add(steps, f64x2.add(f64x2.add(p, q), f64x2.add(r, s)));
     }
     let segment = sumOfDoubles(steps);
     for (const end = a + (take & 7) * width; a < end; a += width, b += width) {
-      const pair = inline.always(squaredStep(type, a, b, splatOf(type, a), splatOf(type, b), 0));
+      const pair = inline.always(squaredStep<T>(a, b, splatOf<T>(a), splatOf<T>(b), 0));
       const square = f64x2.extract_lane(pair, 0);
       if (square == 0) oddSame++;
       most = f64x2.pmax(most, f64x2.splat(square));
@@ -50,16 +49,16 @@ function stepsAs(
     store<f64>(out, segment * scale * scale);
     allSteps += segment;
   }
-  const lanes = type == F32 ? same : i32x4.extadd_pairwise_i16x8_u(same);
+  const lanes = isFloat<T>() ? same : i32x4.extadd_pairwise_i16x8_u(same);
   answer(0, f64(count) - oddSame - sumOfCounts(lanes));
   answer(1, sqrt(max(f64x2.extract_lane(most, 0), f64x2.extract_lane(most, 1))) * scale);
   answer(2, allSteps * scale * scale);
 }
 
-function squaredStep(type: i32, a: usize, b: usize, x: v128, y: v128, which: i32): v128 {
+function squaredStep<T>(a: usize, b: usize, x: v128, y: v128, which: i32): v128 {
   const step = f64x2.sub(
-    inline.always(quarter(type, b, y, which)),
-    inline.always(quarter(type, a, x, which)),
+    inline.always(quarter<T>(b, y, which)),
+    inline.always(quarter<T>(a, x, which)),
   );
   return f64x2.mul(step, step);
 }
@@ -77,9 +76,9 @@ export function steps(
   length: usize,
   out: usize,
 ): void {
-  if (type == F32) inline.always(stepsAs(F32, a, b, count, first, length, out));
-  else if (type == F16) inline.always(stepsAs(F16, a, b, count, first, length, out));
-  else inline.always(stepsAs(BF16, a, b, count, first, length, out));
+  if (type == TYPE_F32) stepsAs<f32>(a, b, count, first, length, out);
+  else if (type == TYPE_F16) stepsAs<F16>(a, b, count, first, length, out);
+  else stepsAs<BF16>(a, b, count, first, length, out);
 }
 
 // The two kernels below take runs of f32 whose count is a multiple of 4.

@@ -1,6 +1,6 @@
 import { answer, high, isFiniteLane, largest, low, products } from './lanes';
 import { smallest, sumOfCounts, sumOfDoubles } from './lanes';
-import { BF16, F16, F32, quarter, scaleOf, splatOf, widthOf } from './stored';
+import { BF16, F16, quarter, scaleOf, splatOf, TYPE_F16, TYPE_F32 } from './stored';
 import { widenBf16, widenF16 } from '../../../values/assembly/halves';
 
 const EXTREMES = memory.data(48 + 96, 16);
@@ -9,11 +9,11 @@ const EXTREMES = memory.data(48 + 96, 16);
  * Halves order as sign and magnitude, so the extreme values are among the extreme integers. Answers
  * them, and returns whether all are finite.
  */
-function answerExtremes(type: i32, mostSigned: v128, most: v128, least: v128): bool {
+function answerExtremes<T>(mostSigned: v128, most: v128, least: v128): bool {
   v128.store(EXTREMES, mostSigned);
   v128.store(EXTREMES, most, 16);
   v128.store(EXTREMES, least, 32);
-  if (type == F16) widenF16(EXTREMES, EXTREMES + 48, 24);
+  if (isSigned<T>()) widenF16(EXTREMES, EXTREMES + 48, 24);
   else widenBf16(EXTREMES, EXTREMES + 48, 24);
   let lowest = f32x4.splat(Infinity);
   let highest = f32x4.splat(-Infinity);
@@ -27,11 +27,11 @@ function answerExtremes(type: i32, mostSigned: v128, most: v128, least: v128): b
   return true;
 }
 
-function sumsAs(type: i32, at: usize, count: usize, take: usize, length: usize, out: usize): void {
-  const width = widthOf(type);
-  const scale = scaleOf(type);
+function sumsAs<T>(at: usize, count: usize, take: usize, length: usize, out: usize): void {
+  const width = sizeof<T>();
+  const scale = scaleOf<T>();
   const zero = i32x4.splat(0);
-  let least = splatOf(type, at);
+  let least = splatOf<T>(at);
   let most = least;
   let mostSigned = least;
   let zeros = zero;
@@ -44,7 +44,7 @@ function sumsAs(type: i32, at: usize, count: usize, take: usize, length: usize, 
     let squares = zero;
     for (const end = at + (take & ~7) * width; at < end; at += 8 * width) {
       const x = v128.load(at);
-      if (type == F32) {
+      if (isFloat<T>()) {
         const y = v128.load(at, 16);
         least = f32x4.pmin(least, f32x4.pmin(x, y));
         most = f32x4.pmax(most, f32x4.pmax(x, y));
@@ -55,20 +55,20 @@ function sumsAs(type: i32, at: usize, count: usize, take: usize, length: usize, 
         least = i16x8.min_u(least, x);
         zeros = i16x8.sub(zeros, i16x8.eq(i16x8.add(x, x), zero));
       }
-      const a = inline.always(quarter(type, at, x, 0));
-      const b = inline.always(quarter(type, at, x, 1));
-      const c = inline.always(quarter(type, at, x, 2));
-      const d = inline.always(quarter(type, at, x, 3));
+      const a = inline.always(quarter<T>(at, x, 0));
+      const b = inline.always(quarter<T>(at, x, 1));
+      const c = inline.always(quarter<T>(at, x, 2));
+      const d = inline.always(quarter<T>(at, x, 3));
       sum = f64x2.add(sum, f64x2.add(f64x2.add(a, b), f64x2.add(c, d)));
       squares = f64x2.add(squares, f64x2.add(products(a, a, b, b), products(c, c, d, d)));
     }
     let segment = sumOfDoubles(squares);
     for (const end = at + (take & 7) * width; at < end; at += width) {
-      const x = splatOf(type, at);
-      least = type == F32 ? f32x4.pmin(least, x) : i16x8.min_u(least, x);
-      most = type == F32 ? f32x4.pmax(most, x) : i16x8.max_u(most, x);
+      const x = splatOf<T>(at);
+      least = isFloat<T>() ? f32x4.pmin(least, x) : i16x8.min_u(least, x);
+      most = isFloat<T>() ? f32x4.pmax(most, x) : i16x8.max_u(most, x);
       mostSigned = i16x8.max_s(mostSigned, x);
-      const value = f64x2.extract_lane(inline.always(quarter(type, at, x, 0)), 0);
+      const value = f64x2.extract_lane(inline.always(quarter<T>(at, x, 0)), 0);
       if (value == 0) oddZeros++;
       oddSum += value;
       segment += value * value;
@@ -77,11 +77,11 @@ function sumsAs(type: i32, at: usize, count: usize, take: usize, length: usize, 
     allSquares += segment;
   }
   let total = (sumOfDoubles(sum) + oddSum) * scale;
-  if (type == F32) {
+  if (isFloat<T>()) {
     answer(0, smallest(least));
     answer(1, largest(most));
-  } else if (!answerExtremes(type, mostSigned, most, least)) total = NaN;
-  answer(2, oddZeros + sumOfCounts(type == F32 ? zeros : i32x4.extadd_pairwise_i16x8_u(zeros)));
+  } else if (!answerExtremes<T>(mostSigned, most, least)) total = NaN;
+  answer(2, oddZeros + sumOfCounts(isFloat<T>() ? zeros : i32x4.extadd_pairwise_i16x8_u(zeros)));
   answer(3, total);
   answer(4, allSquares * scale * scale);
 }
@@ -99,9 +99,9 @@ export function sums(
   length: usize,
   out: usize,
 ): void {
-  if (type == F32) inline.always(sumsAs(F32, at, count, first, length, out));
-  else if (type == F16) inline.always(sumsAs(F16, at, count, first, length, out));
-  else inline.always(sumsAs(BF16, at, count, first, length, out));
+  if (type == TYPE_F32) sumsAs<f32>(at, count, first, length, out);
+  else if (type == TYPE_F16) sumsAs<F16>(at, count, first, length, out);
+  else sumsAs<BF16>(at, count, first, length, out);
 }
 
 /**
