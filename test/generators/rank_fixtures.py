@@ -14,7 +14,14 @@ from answers import Answer, checkpoint, write_cases
 from torch.distributed.checkpoint.filesystem import FileSystemWriter, SerializationFormat
 from torch.distributed.checkpoint.state_dict_saver import save
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.tensor import DTensor, Partial, Placement, Replicate, Shard, distribute_tensor
+from torch.distributed.tensor import (
+    DTensor,
+    Partial,
+    Placement,
+    Replicate,
+    Shard,
+    distribute_tensor,
+)
 from torch.multiprocessing.spawn import spawn
 
 RANKS = 4
@@ -37,7 +44,8 @@ def write_rank(rank: int, kind: str, folder: Path, store: str) -> None:
     dist.init_process_group("gloo", f"file://{store}", rank=rank, world_size=RANKS)
     mesh = init_device_mesh("cpu", (2, 2))
     state: dict[str, object] = {
-        name: distribute_tensor(tensor, mesh, PLACED[name][1]) for name, tensor in whole_tensors().items()
+        name: distribute_tensor(tensor, mesh, PLACED[name][1])
+        for name, tensor in whole_tensors().items()
     }
     os.chdir(folder)
     if kind == "dtensors":
@@ -61,17 +69,28 @@ def saved_as(kind: str) -> Callable[[Path], Answer]:
 def llama(folder: Path) -> Answer:
     """Written to the layout of Llama 3, with more parts than key-value heads."""
     torch.manual_seed(0)
-    axes = {"tok_embeddings": 0, "layers.0.attention.wq": 0, "layers.0.attention.wo": 1, "output": 0}
+    axes = {
+        "tok_embeddings": 0,
+        "layers.0.attention.wq": 0,
+        "layers.0.attention.wo": 1,
+        "output": 0,
+    }
     whole = {f"{name}.weight": torch.randn(8, 8) for name in axes}
     keys, norm = torch.randn(4, 8), torch.rand(8)
     for part in range(RANKS):
         state = {
-            f"{name}.weight": whole[f"{name}.weight"].chunk(RANKS, axis)[part].clone() for name, axis in axes.items()
+            f"{name}.weight": whole[f"{name}.weight"].chunk(RANKS, axis)[part].clone()
+            for name, axis in axes.items()
         }
-        state |= {"layers.0.attention.wk.weight": keys.chunk(2)[part // 2].clone(), "norm.weight": norm}
+        state |= {
+            "layers.0.attention.wk.weight": keys.chunk(2)[part // 2].clone(),
+            "norm.weight": norm,
+        }
         torch.save(state, folder / f"consolidated.{part:02}.pth")
     (folder / "params.json").write_text('{"dim": 8, "n_heads": 4, "n_kv_heads": 2}\n')
-    return checkpoint({**whole, "layers.0.attention.wk.weight": keys, "norm.weight": norm}, devices=RANKS)
+    return checkpoint(
+        {**whole, "layers.0.attention.wk.weight": keys, "norm.weight": norm}, devices=RANKS
+    )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ const CONVENTIONS = [
   'c_attn c_proj',
   'c_fc c_proj',
   'query_key_value dense',
+  'dense_h_to_4h dense_4h_to_h',
   'gate_proj up_proj down_proj',
   'base_layer lora_A lora_B lora_embedding_A lora_embedding_B lora_magnitude_vector',
   'self_attn mlp block_sparse_moe input_layernorm post_attention_layernorm pre_feedforward_layernorm post_feedforward_layernorm',
@@ -40,9 +41,9 @@ const CONVENTIONS = [
 /** Sorts `keys`, which are some of a module's `siblings`. Nothing where their order is not known. */
 function inOrder(keys: string[], siblings: ReadonlySet<string>): string[] | undefined {
   if (keys.length < 2) return keys;
-  const letters = new Set(keys.map((key) => key.replace(/\d+/, '')));
+  const letters = new Set(keys.map((key) => key.replace(/\d+/, '#')));
   // Llama's `w1`, `w2` and `w3` are declared in either order.
-  if (letters.size === 1 && !letters.has('w')) return keys.sort(naturalOrder);
+  if (letters.size === 1 && !letters.has('w#')) return keys.sort(naturalOrder);
   const order = CONVENTIONS.find((known) => [...siblings].every((key) => known.includes(key)));
   return order && keys.sort((a, b) => order.indexOf(a) - order.indexOf(b));
 }

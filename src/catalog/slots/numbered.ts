@@ -158,6 +158,7 @@ function trainedBy(
   prefix: string,
   groups: readonly Slot[][],
   all: readonly Tensor[],
+  inOrder: (some: readonly Tensor[]) => readonly Tensor[] | undefined,
 ): readonly Tensor[] {
   const slots = groups.flat();
   const filled = slots.flatMap(({ shape }) => shape ?? []);
@@ -169,9 +170,16 @@ function trainedBy(
     (tensor) => classOf(tensor).kind === 'adapter' || tensor.name.includes('modules_to_save'),
   );
   if (isExact(adapters)) return adapters;
+  // With a frozen embedding, the sizes of a model's body and of all that is trained are the same.
+  function isTrainedAlone(name: string, some: readonly Tensor[]): boolean {
+    const ordered = inOrder(some);
+    return ordered
+      ? groups.every((group) => fitsInOrder(group, ordered))
+      : name === '' || name.endsWith('/');
+  }
   for (const network of [/^(.*\/)?/, /^(.*\/)?[^.]*/]) {
-    const exact = [...groupBy(all, ({ name }) => network.exec(name)![0])].filter(([, some]) =>
-      isExact(some),
+    const exact = [...groupBy(all, ({ name }) => network.exec(name)![0])].filter(
+      ([name, some]) => isExact(some) && isTrainedAlone(name, some),
     );
     if (exact.length === 1) return exact[0]![1];
     // `opt_g` trains `generator`, and `optimizer_1` trains `model_1`.
@@ -203,9 +211,11 @@ export function ownersOfNumbered(
   weightNamed: (name: string) => Tensor | undefined,
 ): Owners {
   const owners: Owners = new Map();
+  const inOrder = (some: readonly Tensor[]): readonly Tensor[] | undefined =>
+    isInModelOrder ? some : whollyDeclared(some);
   for (const [prefix, groups] of optimizersIn(tensors, details)) {
-    const trained = trainedBy(prefix, groups, parameters);
-    const ordered = isInModelOrder ? trained : whollyDeclared(trained);
+    const trained = trainedBy(prefix, groups, parameters, inOrder);
+    const ordered = inOrder(trained);
     const found = new Map([
       ...byShape(groups, ordered ?? trained, ordered !== undefined),
       ...(ordered ? byModelOrder(groups, ordered) : []),

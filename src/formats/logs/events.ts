@@ -13,6 +13,9 @@ const CRC_BYTES = 4;
 /** Longer records hold images or graphs, and are passed over unread. */
 const LONGEST_RECORD = 2 ** 18;
 
+/** How far past damage the next record is looked for. */
+const LONGEST_GAP = 2 ** 24;
+
 const DTYPES: Record<number, DType> = {
   1: 'f32',
   2: 'f64',
@@ -93,7 +96,11 @@ export async function readEvents(source: ByteSource, context: OpenContext): Prom
   const cursor = new Cursor(source, context);
   const curves = new Curves();
   let startTime: number | undefined;
-  while (cursor.position + HEADER_BYTES <= source.size) {
+  let intactUpTo = 0;
+  while (
+    cursor.position + HEADER_BYTES <= source.size &&
+    cursor.position < intactUpTo + LONGEST_GAP
+  ) {
     const start = cursor.position;
     if (cursor.lacks(HEADER_BYTES)) await cursor.fill(HEADER_BYTES);
     const header = cursor.take(HEADER_BYTES);
@@ -103,6 +110,7 @@ export async function readEvents(source: ByteSource, context: OpenContext): Prom
       cursor.position = start + 1;
       continue;
     }
+    intactUpTo = cursor.position + length;
     if (length > LONGEST_RECORD) {
       cursor.skip(length);
       continue;

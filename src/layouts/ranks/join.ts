@@ -1,6 +1,7 @@
 import type { CheckpointDraft, TensorDraft } from '../../formats/format';
 import { groupBy } from '../../formats/paths';
 import { unknownType, unreadable } from '../../formats/stored';
+import { isParameter } from '../../model/classes';
 import { isDType } from '../../model/dtypes';
 import { sameShape } from '../../model/tensor';
 import { joinDrafts } from '../join';
@@ -63,7 +64,13 @@ export function joinRanks(parts: readonly RankPart[]): {
   const held = new Map(first.map((tensor) => [tensor.name, tensor]));
   const isCopy = ({ name, shape }: Held): boolean =>
     held.has(name) && sameShape(shape, held.get(name)!.shape) && !FLAT_SHARE.test(name);
-  const areAlike = others.flat().every((tensor) => tensor.role !== 'weight' || isCopy(tensor));
+  // Features or predictions that each rank saves for itself have like names too.
+  const weights = all[0]!.filter(({ role }) => role === 'weight');
+  const isModel =
+    weights.length === 0 ||
+    weights.some((tensor) => isParameter({ ...tensor, id: '', role: 'weight' }));
+  const areAlike =
+    isModel && others.flat().every((tensor) => tensor.role !== 'weight' || isCopy(tensor));
 
   const bare = ({ rank: _rank, share: _share, ...tensor }: Held): TensorDraft => tensor;
   const tensors = new Map<string, TensorDraft>();
