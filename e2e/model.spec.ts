@@ -118,18 +118,15 @@ test('the parts in a missing shard are drawn as missing', async ({ page }) => {
 test('a folded row tells of an expert that stands still', async ({ page }) => {
   const weightsAt = (step: number) =>
     Object.fromEntries(
-      [0, 1, 2, 3, 4, 5, 6, 7].map((at) => [
-        `layers.${at >> 2}.experts.${at % 4}.weight`,
-        [1, at === 6 ? 1 : step],
+      Array.from({ length: 96 }, (_, at) => [
+        `layers.${at >> 3}.experts.${at % 8}.weight`,
+        [1, at === 58 ? 1 : step],
       ]),
     );
   await openPaths(page, writeFiles(test.info().outputPath(), runOf([1, 2], weightsAt)));
   await showTab(page, 'Changes');
-  await goTo(page, 'layers.1.experts.0.weight');
+  await goTo(page, 'layers.7.experts.0.weight');
   const matrix = page.getByRole('application', { name: /^Changes/ });
-  await expect(matrix.getByRole('status')).toContainText('layers.1.experts.0.weight');
-  await matrix.press('ArrowUp');
-  await matrix.press('Enter');
   await expect(matrix.getByRole('status')).toContainText('1 expert still');
   await inspector(page).getByRole('button', { name: 'Least' }).click();
   await expect(

@@ -16,7 +16,11 @@ function figuresOf(card: ModelCard): Figure[] {
       (card.whole ? '' : '≥ ') + formatCompact(card.parameters),
       activeParameters !== null && `${formatCompact(activeParameters)} active`,
     ],
-    ['Layers', layers && decoderLayers ? `${layers} + ${decoderLayers}` : layers],
+    // A ResNet-18 has 18 layers, in 8 blocks.
+    [
+      card.family?.startsWith('ResNe') ? 'Blocks' : 'Layers',
+      layers && decoderLayers ? `${layers} + ${decoderLayers}` : layers,
+    ],
     ['Width', card.width],
     ['Heads', heads, isGrouped && `${formatCount(keyValueHeads)} KV`],
     ['Experts', card.experts, activeExperts !== null && `${formatCount(activeExperts)} active`],
