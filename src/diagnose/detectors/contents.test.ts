@@ -4,6 +4,7 @@ import { randomLcg, randomNormal } from 'd3';
 import { expect, test } from 'vitest';
 import { inputOf } from '../../../test/support/fixtures';
 import { inputFile, reportOf, scanInputs } from '../../../test/support/session';
+import { filesAt } from '../../cli/files';
 
 const noise = randomNormal.source(randomLcg(1))(0, 0.02);
 
@@ -85,4 +86,12 @@ test('an unknown architecture is listed as not checked', async () => {
     check: 'config-mismatch',
     reason: expect.stringContaining('novel'),
   });
+});
+
+test('an empty state dict has no weights, and a scheduler needs none', async () => {
+  const alarmsAt = async (name) =>
+    alarmsOf(...(await filesAt([join(inputOf('torch-no-tensors'), name)])));
+  expect(await alarmsAt('empty.pt')).toEqual(['no-weights']);
+  expect(await alarmsAt('nested.pt')).toEqual(['no-weights']);
+  expect(await alarmsAt('scheduler.pt')).toEqual([]);
 });

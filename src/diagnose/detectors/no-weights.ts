@@ -1,5 +1,6 @@
 import type { Checkpoint } from '../../model/checkpoint';
 import { isParameter } from '../../model/classes';
+import { isDetailMap } from '../../model/detail';
 import { memoised } from '../../model/memo';
 import { countOf, type Tensor } from '../../model/tensor';
 import type { Detector } from '../detector';
@@ -11,8 +12,18 @@ export interface NoWeights {
   readonly tensors: readonly Tensor[];
 }
 
-/** The formats that exist to hold tensors. A document or a graph is whole without any. */
-const HOLDS_WEIGHTS = /safetensors|GGUF|PyTorch|npz/i;
+const HOLDS_ONLY_TENSORS = /safetensors|GGUF|npz/i;
+const MODEL_KEY = /^(?:model|net|module|(?:model_)?state_dict)$/;
+
+/** `torch.save` writes schedulers and settings too, so its file must be empty or have a place for a model. */
+function isWeightsFile({ format, details }: Checkpoint): boolean {
+  if (HOLDS_ONLY_TENSORS.test(format)) return true;
+  const own = [...details].filter(([key]) => !key.endsWith('.json'));
+  const lacksModel = own.some(
+    ([key, value]) => MODEL_KEY.test(key) && isDetailMap(value) && value.size === 0,
+  );
+  return format.includes('PyTorch') && (own.length === 0 || lacksModel);
+}
 
 /** ZeRO-3 keeps small parameters whole, so vectors beside the placeholders do not count. */
 function placeholdersIn(tensors: readonly Tensor[]): Tensor[] {
@@ -24,13 +35,13 @@ function placeholdersIn(tensors: readonly Tensor[]): Tensor[] {
 }
 
 const lackOf = memoised((checkpoint: Checkpoint): Pick<NoWeights, 'cause' | 'tensors'> | null => {
-  const { tensors, format, details, graph, problems, unread = [] } = checkpoint;
+  const { tensors, details, graph, problems, unread = [] } = checkpoint;
   if (graph) return null;
   if (tensors.length > 0) {
     const placeholders = placeholdersIn(tensors);
     return placeholders.length > 0 ? { cause: 'placeholders', tensors: placeholders } : null;
   }
-  if (!HOLDS_WEIGHTS.test(format) || problems.length + unread.length > 0) return null;
+  if (!isWeightsFile(checkpoint) || problems.length + unread.length > 0) return null;
   return { cause: details.has('tokenizer.ggml.tokens') ? 'vocabulary' : 'no-tensors', tensors };
 });
 
