@@ -71,6 +71,8 @@ function toNode(node: ReturnType<typeof Node>, isOutput: boolean): GraphNode {
   if (node.op.name !== operation.name) attributes.set('op', node.op);
   if (node.inputs.length > 0) attributes.set('inputs', node.inputs);
   if (isOutput) attributes.set('is_output', true);
+  // A node that was given no shape keeps the one f32 that it was made with.
+  const isUntyped = !output_shapes[0] && node.output_shape.join() === '1';
   const custom = operation.name === 'Custom' ? operation.data : undefined;
   return {
     kind: KINDS.get(operation.name) ?? 'operator',
@@ -78,8 +80,8 @@ function toNode(node: ReturnType<typeof Node>, isOutput: boolean): GraphNode {
     name,
     scope: scopeOf(name),
     results: [],
-    shape: output_shapes[0] ?? node.output_shape,
-    dtype: (dtypes[0] ?? node.dtype).name.toLowerCase(),
+    shape: isUntyped ? undefined : (output_shapes[0] ?? node.output_shape),
+    dtype: (dtypes[0] ?? (isUntyped ? undefined : node.dtype))?.name.toLowerCase(),
     attributes: detailMapOf(attributes),
   };
 }
