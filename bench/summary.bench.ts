@@ -1,5 +1,5 @@
-// The size of a summary beside that of its run: four bf16 checkpoints of a transformer, 512 MiB each,
-// in which every value changes at every step. The time is that of `ckptscope export` beside that of
+// The size of a summary beside that of its run: four bf16 checkpoints of a transformer, of 100 MiB
+// each and of ten times that, in which every value changes at every step. The time is that of `ckptscope export` beside that of
 // `ckptscope report`, which only scans, on the same files in the page cache.
 import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -16,8 +16,8 @@ async function timed(...args: string[]) {
   return performance.now() - startedMs;
 }
 
-export default async function* (): AsyncIterable<Result> {
-  const run = await runFolder('summary-run', 4, () => transformer(512 * MiB, 'BF16'), 'BF16');
+async function* summaryOf(mebibytes: number): AsyncIterable<Result> {
+  const run = await runFolder(`summary-run-${mebibytes}`, 4, () => transformer(mebibytes * MiB, 'BF16'), 'BF16');
   const runBytes = readdirSync(run).reduce((sum, name) => sum + statSync(join(run, name)).size, 0);
   const out = mkdtempSync(join(tmpdir(), 'ckptscope-site-'));
   const exportMs = await timed('export', run, '--out', out);
@@ -29,12 +29,19 @@ export default async function* (): AsyncIterable<Result> {
     detail: `${formatBytes(size)} for ${formatBytes(runBytes)}`,
     value: (1000 * size) / runBytes,
     unit: 'thousandths of the run',
-    atMost: 1.1,
+    // A small run may take 1 MiB.
+    atMost: 1.1 * Math.max(1, (1000 * MiB) / runBytes),
   };
   yield {
-    name: 'making a summary',
+    name: `making a summary of ${formatBytes(runBytes)}`,
     detail: `${seconds(exportMs)} against ${seconds(reportMs)}`,
     value: exportMs / reportMs,
     unit: 'scans',
+    atMost: 3,
   };
+}
+
+export default async function* (): AsyncIterable<Result> {
+  yield* summaryOf(100);
+  yield* summaryOf(1000);
 }
