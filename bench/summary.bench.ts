@@ -17,7 +17,12 @@ async function timed(...args: string[]) {
 }
 
 async function* summaryOf(mebibytes: number): AsyncIterable<Result> {
-  const run = await runFolder(`summary-run-${mebibytes}`, 4, () => transformer(mebibytes * MiB, 'BF16'), 'BF16');
+  const run = await runFolder(
+    `summary-run-${mebibytes}`,
+    4,
+    () => transformer(mebibytes * MiB, 'BF16'),
+    'BF16',
+  );
   const runBytes = readdirSync(run).reduce((sum, name) => sum + statSync(join(run, name)).size, 0);
   const out = mkdtempSync(join(tmpdir(), 'ckptscope-site-'));
   const exportMs = await timed('export', run, '--out', out);

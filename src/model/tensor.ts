@@ -108,6 +108,8 @@ export interface Tensor {
   readonly alias?: string;
   /** For an optimizer's slot: the name of the weight that it belongs to, where that is settled. */
   readonly slotOf?: string;
+  /** From a summary, where its bytes no longer tell: the name of an earlier weight whose bytes it had. */
+  readonly sharesWith?: string;
   /** The file stores a flat list, so the user may give it a shape. */
   readonly shapeless?: boolean;
   /** Only on a difference, which is computed in f64: the dtype whose digits its values deserve. */

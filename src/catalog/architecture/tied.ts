@@ -11,8 +11,12 @@ const TIED_BY_DEFAULT = new Set(['GPT-2-like', 'BERT-like', 'DistilBERT-like']);
 export const sharedStorageIn = memoised(
   (tensors: readonly Tensor[]): ReadonlyMap<Tensor, Tensor> => {
     const [firsts, repeats] = [new Map<string, Tensor>(), new Map<Tensor, Tensor>()];
+    const named = new Map<string, Tensor>();
     for (const tensor of tensors) {
-      const { values, shape, dtype, role } = tensor;
+      const { values, shape, dtype, role, sharesWith } = tensor;
+      const stated = sharesWith === undefined ? undefined : named.get(sharesWith);
+      if (stated) repeats.set(tensor, stated);
+      named.set(tensor.name, tensor);
       if (
         role !== 'weight' ||
         values.kind !== 'dense' ||

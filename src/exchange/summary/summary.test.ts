@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { FIXTURES, inputOf } from '../../../test/support/fixtures';
 import {
   inputFile,
@@ -10,13 +10,17 @@ import {
   scanCase,
   scanInputs,
 } from '../../../test/support/session';
+import { sendFile, startHost } from '../../../test/support/host';
 import { readBlocks } from '../../values/read';
 import { sourceOf } from '../../bytes/sources';
+import { urlOrigin } from '../../bytes/http/probe';
 import { filesAt } from '../../cli/files';
+import { publish } from '../../cli/site';
 import { Session } from '../../engine/session';
 import { summarise } from '../../engine/summarise';
 import { checkpointsOf } from '../../model/checkpoint';
 import { differenceOf } from '../../model/derived';
+import { deltaOf } from '../../model/measurements';
 import { hasValues } from '../../model/tensor';
 import { packFiles, unpackFiles } from '../../formats/summary/carried';
 import { open } from '../../formats/summary';
@@ -51,6 +55,7 @@ function described({ catalog }) {
     values: _values,
     portrait: _portrait,
     descriptor: _descriptor,
+    sharesWith: _sharesWith,
     quantised,
     ...tensor
   }) => ({
@@ -85,7 +90,11 @@ function described({ catalog }) {
 /** Every field that the scan measures, so that one which the format lacks fails here. */
 function figuresOf(snapshot) {
   const { statistics, deltas } = snapshot.measurements;
-  const known = tensorsOf(snapshot).map(({ id }) => ({ ...statistics.get(id), sample: undefined }));
+  const known = tensorsOf(snapshot).map(({ id }) => ({
+    ...statistics.get(id),
+    sample: undefined,
+    crcs: undefined,
+  }));
   const text = (value) =>
     JSON.stringify(value, (_, part) =>
       typeof part === 'bigint'
@@ -162,9 +171,61 @@ test('a summary keeps the bulk of a histogram that an outlier squeezes', async (
   expect(bulk.counts.filter(Boolean).length).toBeGreaterThan(30);
 });
 
-test('a summary of version 1 still gives the report of its run', async () => {
-  const report = JSON.parse(readFileSync(join(FIXTURES, 'summary-v1/report.json'), 'utf8'));
-  expect(reportOf(await scanCase('summary-v1'))).toMatchObject(report);
+test.each(['summary-v1', 'summary-v2'])('%s still gives the report of its run', async (name) => {
+  const report = JSON.parse(readFileSync(join(FIXTURES, name, 'report.json'), 'utf8'));
+  expect(reportOf(await scanCase(name))).toMatchObject(report);
+});
+
+test('the loss curves of version 1 become one series, and its pictures of changes stay', async () => {
+  const document = unpack(readFileSync(KEPT));
+  const { checkpoints } = document.runs.find((run) => run.checkpoints.length > 1);
+  checkpoints[0].lossCurve = [{ step: 1, loss: 3 }];
+  checkpoints[1].lossCurve = [
+    { step: 1, loss: 3 },
+    { step: 2, loss: NaN },
+  ];
+  const snapshot = await reopen(pack(document));
+  expect(reportOf(snapshot).series).toContainEqual(
+    expect.objectContaining({ name: 'loss', steps: [1, 2], values: [3, 'NaN'] }),
+  );
+  const stored = document.runs.flatMap((run) => run.checkpoints.flatMap(({ tensors }) => tensors));
+  expect(tensorsOf(snapshot).map(({ portrait }) => portrait?.changes?.length ?? 0)).toEqual(
+    stored.map(({ change }) => (change ? 1 : 0)),
+  );
+});
+
+test.each(['quant-gptq', 'quant-bnb-nf4', 'zero-stage3', 'orbax-inner-chunks'])(
+  '%s: a site with the files has every value',
+  async (name) => {
+    const inputs = await filesAt([inputOf(name)]);
+    const original = await scanInputs(inputs);
+    const { paths, origins } = publish(original.catalog, inputs, { inflated: false });
+    const { bytes } = writeSummary({ ...original, files: paths, withValues: true });
+    const host = await startHost(async (request, response) => {
+      const origin = origins.get(decodeURIComponent(request.url.slice(1)));
+      sendFile(request, response, origin ? await sourceOf(origin).read(0, origin.size) : bytes);
+    });
+    onTestFinished(() => host.close());
+    const restored = await scanInputs([
+      { path: 'summary', origin: await urlOrigin(`${host.url}/summary`) },
+    ]);
+    const values = (snapshot) => Promise.all(tensorsOf(snapshot).filter(hasValues).map(valuesOf));
+    expect(await values(restored)).toEqual(await values(original));
+  },
+);
+
+test('a summary holds the comparison that its view asks for', async () => {
+  const inputs = await filesAt([inputOf('run-healthy')]);
+  const [first, , third] = checkpointsOf((await scanInputs(inputs)).catalog);
+  const view = `${new URLSearchParams({ against: first.id, checkpoint: third.id })}`;
+  const { catalog, measurements } = (await summarised(inputs, { view })).restored;
+  const [base, ...later] = checkpointsOf(catalog);
+  for (const { tensors } of later)
+    expect(
+      tensors.filter((tensor, at) => !deltaOf(measurements, base.tensors[at], tensor)),
+    ).toEqual([]);
+  const at = base.tensors.findIndex(({ shape }) => shape.length > 1);
+  expect(differenceOf(base.tensors[at], later[1].tensors[at]).portrait.overview).toBeDefined();
 });
 
 test('a summary opens beside the run that it was made of', async () => {

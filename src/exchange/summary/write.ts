@@ -1,3 +1,4 @@
+import { sharedStorageIn } from '../../catalog/architecture/tied';
 import { explain } from '../../compare/relation';
 import { storedKeyOf } from '../../formats/summary/derived-keys';
 import { storedDiagnosis } from '../../formats/summary/diagnosis';
@@ -127,7 +128,8 @@ class Writer {
         graph: graph && pooledGraph(graph),
       }),
     });
-    const stored = (list: readonly Tensor[]): object[] => list.map((one) => this.tensor(one));
+    const stored = (list: readonly Tensor[]): object[] =>
+      list.map((one) => this.tensor(one, sharedStorageIn(list).get(one)?.name));
     return {
       ...(this.plain(described) as object),
       tensors: stored(tensors),
@@ -151,7 +153,7 @@ class Writer {
     this.origins.stored[0] = { kind: 'bytes', bytes };
   }
 
-  private tensor(tensor: Tensor): StoredTensor {
+  private tensor(tensor: Tensor, sharesWith?: string): StoredTensor {
     const { id, role, alias, slotOf, shapeless, quantised } = tensor;
     const { measurements, portraits } = this.parts;
     const known = statisticsOf(measurements, tensor);
@@ -165,7 +167,7 @@ class Writer {
     });
     return {
       ...this.part(tensor),
-      ...this.redactor.all({ alias, slotOf, failure: measurements.failures.get(id) }),
+      ...this.redactor.all({ alias, slotOf, sharesWith, failure: measurements.failures.get(id) }),
       role,
       shapeless,
       quantised: quantised && {

@@ -116,7 +116,7 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
   const failures = new Map<string, string>();
   let count = 0;
   function tensorOf(record: StoredTensor): Tensor {
-    const { name, dtype, shape, role, alias, slotOf, shapeless, quantised } = record;
+    const { name, dtype, shape, role, alias, slotOf, sharesWith, shapeless, quantised } = record;
     const id = ids[count++] ?? '';
     const values = valuesOf(id, record, origins);
     const tensor = {
@@ -127,6 +127,7 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
       role,
       alias,
       slotOf,
+      sharesWith,
       shapeless,
       values,
       quantised: quantised && {
