@@ -2,11 +2,10 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { marked } from 'marked';
 import type { Plugin } from 'vite';
 
-/** Links between pages lead to the built pages, and `public/` is the site's root. */
+/** Links between pages lead to the built pages. */
 function siteLinks(html: string): string {
   return html
-    .replace(/href="([\w-]+)\.md/g, 'href="$1.html')
-    .replaceAll('href="../public/', 'href="../')
+    .replace(/href="([\w./-]+)\.md/g, 'href="$1.html')
     .replace(/<(h[23])>(.*?)<\/\1>/g, (_, tag: string, text: string) => {
       const id = text
         .toLowerCase()
@@ -19,14 +18,15 @@ function siteLinks(html: string): string {
 function pageOf(name: string): string {
   const markdown = readFileSync(`docs/${name}.md`, 'utf8');
   const title = /^# (.*)/.exec(markdown)?.[1] ?? name;
+  const docs = '../'.repeat(name.split('/').length - 1);
   return `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="../icon.svg">
-<link rel="stylesheet" href="../manual.css">
+<link rel="icon" href="${docs}../icon.svg">
+<link rel="stylesheet" href="${docs}../manual.css">
 <title>${title} · ckptscope</title>
-<nav><a href="../">ckptscope</a> / <a href="README.html">Manual</a></nav>
+<nav><a href="${docs}../">ckptscope</a> / <a href="${docs}README.html">Manual</a></nav>
 <main>${siteLinks(marked.parse(markdown, { async: false }))}</main>
 </html>`;
 }
