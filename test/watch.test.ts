@@ -13,6 +13,7 @@ test('watch tells of a new error once, in the terminal and on the standard input
   mkdirSync(join(scratch, 'run'));
   const child = spawn(process.execPath, [COMMAND, 'watch', 'run', '--on-finding', 'cat >> told'], {
     cwd: scratch,
+    env: { ...process.env, XDG_CACHE_HOME: scratch },
   });
   onTestFinished(() => {
     child.kill();
@@ -47,5 +48,6 @@ test('watch tells of a new error once, in the terminal and on the standard input
   await new Promise((resolve) => setTimeout(resolve, 6000));
   expect(told().filter(({ step }) => step === 3)).toHaveLength(1);
   expect(told().filter(({ step }) => step === 4)).toEqual([]);
+  expect(existsSync(join(scratch, 'ckptscope', 'measurements-v1'))).toBe(true);
   expect(existsSync(join(scratch, 'obeyed'))).toBe(false);
 });

@@ -8,6 +8,7 @@ Usage
   ckptscope watch PATH...              Print each new warning or error of a run that is going on
   ckptscope report PATH...             Print all that was measured, as JSON
   ckptscope diff PATH PATH             List the tensors that differ
+  ckptscope scan PATH... --cache DIR   Measure into a cache; with --part I/N, a share of the bytes
   ckptscope export PATH... --out DIR   Write a site for any static host, or one HTML file
 
 A PATH is a file, a folder, a URL or s3://BUCKET/PREFIX. HF_TOKEN opens private Hugging Face repositories.
@@ -40,6 +41,8 @@ export
   --allow-credentials  Copy them even where they hold a token or a password
   --view LINK        Open on this view: a link, or the part after its #
 
+  --cache DIR        Keep measurements there, and read no file twice (serving and watch: ~/.cache/ckptscope)
+  --no-cache         Serve or watch without one
   -h, --help         Show this
   -V, --version      Show the version
 
@@ -50,6 +53,9 @@ const OPTIONS = {
   port: { type: 'string' },
   'no-open': { type: 'boolean' },
   'on-finding': { type: 'string' },
+  cache: { type: 'string' },
+  'no-cache': { type: 'boolean' },
+  part: { type: 'string' },
   text: { type: 'boolean' },
   markdown: { type: 'boolean' },
   check: { type: 'boolean' },
@@ -72,8 +78,9 @@ const OPTIONS = {
 type Options = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>['values'];
 
 const COMMANDS = {
-  serve: ['port', 'no-open', 'on-finding'],
-  watch: ['on-finding'],
+  serve: ['port', 'no-open', 'on-finding', 'no-cache'],
+  watch: ['on-finding', 'no-cache'],
+  scan: ['part'],
   report: ['spectra', 'text', 'markdown', 'check', 'fail-on', 'ignore'],
   diff: ['tolerance', 'adapter', 'rename', 'json'],
   export: ['out', 'with-values', 'with-files', 'allow-credentials', 'view'],
@@ -97,6 +104,12 @@ function split(args: string[]): { values: Options; positionals: string[] } {
   }
 }
 
+export function partIn({ part = '0/1' }: Options): [index: number, count: number] {
+  const [index = NaN, count = NaN] = /^(\d+)\/(\d+)$/.exec(part)?.slice(1).map(Number) ?? [];
+  if (index < count) return [index, count];
+  throw new UsageError(`--part takes I/N, with I from 0 to N-1, not "${part}".`);
+}
+
 function check(command: Command, paths: readonly string[], options: Options): void {
   const own: readonly string[] = COMMANDS[command];
   for (const [owner, names] of Object.entries(COMMANDS)) {
@@ -107,6 +120,8 @@ function check(command: Command, paths: readonly string[], options: Options): vo
   if (paths.length === 0 || paths.includes(''))
     throw new UsageError('Name a file, a folder or a URL.');
   if (command === 'export' && !options.out) throw new UsageError('export needs --out DIR.');
+  if (options.cache === '' || (command === 'scan' && !options.cache))
+    throw new UsageError(`${command} needs a folder after --cache.`);
   if (options.text && options.markdown) throw new UsageError('Choose --text or --markdown.');
   const { port = '0', 'fail-on': level = 'error', ignore = [] } = options;
   if (level !== 'error' && level !== 'warning')

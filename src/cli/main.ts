@@ -3,7 +3,8 @@ import { version } from '../../package.json';
 import { readPathsWith } from '../bytes/sources';
 import { Session } from '../engine/session';
 import { toScopeError } from '../model/errors';
-import { HELP, parseInvocation, UsageError, type Invocation } from './arguments';
+import { HELP, parseInvocation, partIn, UsageError, type Invocation } from './arguments';
+import { Cache, usualCacheFolder } from './cache';
 import { runDiff, type Side } from './diff';
 import { inputsAt } from './inputs';
 import { reachHostsAsCommand } from './network';
@@ -13,10 +14,27 @@ import { clearProgress, showActivity, warn } from './terminal';
 import { threadPool } from './threads';
 
 const TROUBLE = 2;
+/** A command that is killed loses no more of its work than this. */
+const SAVE_MS = 2000;
 
 const beside = (path: string): URL => new URL(path, import.meta.url);
 
-async function run(session: Session, { command, paths, options }: Invocation): Promise<number> {
+/** A check reads the bytes, unless it is told otherwise. */
+function cacheFor(session: Session, { command, options }: Invocation): Cache | undefined {
+  const isLive = command === 'serve' || command === 'watch';
+  const folder = options.cache ?? (isLive ? usualCacheFolder() : undefined);
+  if (folder === undefined || options['no-cache']) return undefined;
+  const cache = new Cache(folder, session.store);
+  session.recall = (catalog) => cache.recall(catalog);
+  setInterval(() => void cache.save(session.snapshot.catalog), SAVE_MS).unref();
+  return cache;
+}
+
+async function run(session: Session, { command, paths, options }: Invocation, cache: Cache | undefined): Promise<number> {
+  if (command === 'scan' && cache) {
+    const part = partIn(options);
+    return (await import('./scan')).runScan(session, await inputsAt(session, paths), cache, part);
+  }
   const app = beside('../dist/');
   const onFinding = options['on-finding'];
   if (command === 'watch') return (await import('./watch')).watch(session, paths, { onFinding });
@@ -51,11 +69,13 @@ async function main(args: string[]): Promise<number> {
   reachHostsAsCommand();
   const session = new Session(threadPool(beside('./worker.js')));
   const unsubscribe = session.subscribe(({ activity }) => showActivity(activity));
-  return run(session, invocation).finally(() => {
+  const cache = cacheFor(session, invocation);
+  return run(session, invocation, cache).finally(async () => {
     unsubscribe();
     clearProgress();
     session.cancel();
     session.pool.close();
+    await cache?.save(session.snapshot.catalog);
   });
 }
 

@@ -50,6 +50,10 @@ function unfetchedBytesOf({ origin }: InputFile): number {
 export class Session {
   snapshot: Snapshot = EMPTY_SNAPSHOT;
   readonly store = new MeasurementStore();
+  /** Without this, opening only lists. */
+  scansUnasked = true;
+  /** Puts into the store what was measured of these files before. */
+  recall?: (catalog: Catalog) => Promise<void>;
   private readonly listeners = new Set<(snapshot: Snapshot) => void>();
   private readonly scanner: Scanner;
   private files = new OpenFiles();
@@ -161,6 +165,7 @@ export class Session {
 
   /** Measures these now, where their bytes are, ahead of the scan. */
   async measure(chains: readonly Chain[], signal?: AbortSignal): Promise<void> {
+    await this.recall?.(this.snapshot.catalog);
     const { remote, store } = this;
     const wanted = remote ? unmeasured(chains, store.current) : chains;
     const served = new Set(wanted.filter((chain) => remote?.holds(chain)));
@@ -251,8 +256,8 @@ export class Session {
     this.snapshot = { ...this.snapshot, complete };
     const isRunning = this.scanning?.controller.signal.aborted === false;
     // A scan that the user cancelled stays so until there are other checkpoints.
-    const isNew = !isTracked || before.complete;
-    if (!complete && isNew && !isRunning && this.unfetchedBytes <= UNASKED_FETCH_BYTES)
+    const isDue = this.scansUnasked && (!isTracked || before.complete);
+    if (!complete && isDue && !isRunning && this.unfetchedBytes <= UNASKED_FETCH_BYTES)
       this.startScan();
     else this.refresh();
   }
@@ -298,6 +303,7 @@ export class Session {
     const isCurrent = (): boolean => haveSameTracks(scanned, this.snapshot.tracks);
     while (!isCurrent() && !signal.aborted) {
       const { catalog, tracks } = this.snapshot;
+      await this.recall?.(catalog);
       const { remote } = this;
       const chains = [...(scanned = tracks).values()].flatMap(chainsOf);
       const served = new Set(chains.filter((chain) => remote?.holds(chain)));

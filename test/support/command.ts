@@ -21,7 +21,7 @@ export const commandReport = async (...paths: string[]) =>
 
 /** Gives the link that the command prints. */
 export async function startServing(paths: string[], command = COMMAND) {
-  const child = spawn(process.execPath, [command, '--port', '0', ...paths], {
+  const child = spawn(process.execPath, [command, '--port', '0', '--no-cache', ...paths], {
     env: { ...process.env, XDG_STATE_HOME: join(tmpdir(), `ckptscope-state-${userInfo().uid}`) },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
