@@ -1,4 +1,12 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -36,7 +44,9 @@ function workbench() {
   const write = (steps, weightsAt = (step) => ({ w: drifted(step / 100) })) =>
     writeFiles(scratch, runOf(steps, weightsAt));
   const kept = () =>
-    readdirSync(folder, { recursive: true }).map((name) => join(folder, name)).filter((path) => path.endsWith('.bin'));
+    readdirSync(folder, { recursive: true })
+      .map((name) => join(folder, name))
+      .filter((path) => path.endsWith('.bin'));
   return { scratch, folder, cached, scanned, write, kept };
 }
 

@@ -30,7 +30,11 @@ function cacheFor(session: Session, { command, options }: Invocation): Cache | u
   return cache;
 }
 
-async function run(session: Session, { command, paths, options }: Invocation, cache: Cache | undefined): Promise<number> {
+async function run(
+  session: Session,
+  { command, paths, options }: Invocation,
+  cache: Cache | undefined,
+): Promise<number> {
   if (command === 'scan' && cache) {
     const part = partIn(options);
     return (await import('./scan')).runScan(session, await inputsAt(session, paths), cache, part);

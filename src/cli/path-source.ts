@@ -18,10 +18,11 @@ const changed = (): ScopeError =>
   );
 
 export async function pathOrigin(path: string): Promise<PathOrigin> {
-  const { size, mtimeMs } = await stat(path);
+  // A writer can set the date of a file back, and not the date of that change.
+  const { size, mtimeMs, ctimeMs } = await stat(path);
   return {
     kind: 'path',
-    id: `${path}:${size}:${mtimeMs}`,
+    id: `${path}:${size}:${mtimeMs}:${ctimeMs}`,
     size,
     path,
     modifiedMs: mtimeMs,
