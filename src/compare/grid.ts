@@ -10,7 +10,7 @@ import { dialectOf } from './conversion';
 import { partnersOf } from './pairing';
 import { reorderingsOf } from './relation';
 import { comparedTracks, standInsOf } from './stand-ins';
-import { Tally } from './tally';
+import { Totals } from './totals';
 
 /** What each checkpoint of a run is compared with. */
 export type Reference =
@@ -131,10 +131,10 @@ export function neighbourChanges(
 }
 
 /** The sums of that interval, where it is compared through stand-ins and the run's history has none. */
-export function comparedTally(study: Measured, run: Run, end: number): Tally | undefined {
+export function comparedTotals(study: Measured, run: Run, end: number): Totals | undefined {
   const [from, to] = [run.checkpoints[end - 1], run.checkpoints[end]!];
   if (!from || !isStoodIn(study.tracks, { from, to })) return undefined;
-  const tally = new Tally();
+  const tally = new Totals();
   for (const { kind, before, after, delta } of neighbourChanges(study, run, end)) {
     if (delta && kind !== 'reshaped') tally.takeDelta(after!, delta);
     else tally.takeListing(before, after);

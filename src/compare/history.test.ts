@@ -4,7 +4,7 @@ import { drifted, runOf } from '../../test/support/runs';
 import { localPool } from '../../test/support/session';
 import { Session } from '../engine/session';
 import { historyOf } from './history';
-import { Tally } from './tally';
+import { Totals } from './totals';
 import { tracksOf } from './tracks';
 
 test('a history that grew by arrivals and deletions equals one made at once, and lays out only what is new', async () => {
@@ -16,7 +16,7 @@ test('a history that grew by arrivals and deletions equals one made at once, and
   const session = new Session(localPool());
   await session.open(inputsOf(runOf([1, 2], weightsAt)));
   await session.scan();
-  const listings = vi.spyOn(Tally.prototype, 'takeListing');
+  const listings = vi.spyOn(Totals.prototype, 'takeListing');
   for (let step = 3; step <= 10; step++) {
     const arrivals = inputsOf(runOf([step], weightsAt));
     const deleted = [`run/step_${step - 2}.safetensors`];
@@ -32,6 +32,6 @@ test('a history that grew by arrivals and deletions equals one made at once, and
   expect(run.checkpoints.filter(({ gone }) => gone)).toHaveLength(8);
   expect(grown.tracks.flatMap(({ jumps }) => jumps)).not.toEqual([]);
   expect(grown.tracks).toEqual(whole.tracks);
-  const rounded = (tallies) => JSON.stringify(tallies, (_, it) => it?.toPrecision?.(12) ?? it);
-  expect(rounded(grown.tallies)).toEqual(rounded(whole.tallies));
+  const rounded = (totals) => JSON.stringify(totals, (_, it) => it?.toPrecision?.(12) ?? it);
+  expect(rounded(grown.totals)).toEqual(rounded(whole.totals));
 });

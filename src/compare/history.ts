@@ -15,7 +15,7 @@ import type { Track } from '../model/track';
 import { isTrained } from '../model/classes';
 import { INTERVALS_BEFORE_A_JUMP, jumpsIn, type Jump } from './jumps';
 import { stepsBetween } from './places';
-import { Tally } from './tally';
+import { Totals } from './totals';
 
 const CHANGES_AT_ONCE = 500;
 
@@ -36,9 +36,9 @@ export interface TrackHistory {
 
 export class RunHistory {
   readonly tracks: TrackHistory[] = [];
-  readonly tallies: readonly Tally[];
+  readonly totals: readonly Totals[];
   /** The deltas of the trained weights alone: one running variance can swamp them all. */
-  readonly training: readonly Tally[];
+  readonly training: readonly Totals[];
   readonly stepGaps: readonly (number | null)[];
   /** Grows whenever something was taken in. */
   revision = 0;
@@ -61,8 +61,8 @@ export class RunHistory {
     earlier?: RunHistory,
   ) {
     const { checkpoints } = run;
-    this.tallies = checkpoints.map((_, at) => Object.assign(new Tally(), earlier?.tallies[at]));
-    this.training = checkpoints.map((_, at) => Object.assign(new Tally(), earlier?.training[at]));
+    this.totals = checkpoints.map((_, at) => Object.assign(new Totals(), earlier?.totals[at]));
+    this.training = checkpoints.map((_, at) => Object.assign(new Totals(), earlier?.training[at]));
     this.stepGaps = checkpoints.map((to, index) => stepsBetween(checkpoints[index - 1] ?? to, to));
     this.takenUpTo = earlier?.takenUpTo ?? measurements.revision;
     this.unreadCells = new Map(earlier?.unreadCells);
@@ -95,7 +95,7 @@ export class RunHistory {
 
   /** Whether the values of all its tensors were read. */
   isRead(index: number): boolean {
-    return this.tallies[index]!.read === this.run.checkpoints[index]!.tensors.length;
+    return this.totals[index]!.read === this.run.checkpoints[index]!.tensors.length;
   }
 
   private addNextTrack(): boolean {
@@ -121,7 +121,7 @@ export class RunHistory {
     this.tracks.push(history);
     for (let index = first; index < tensors.length; index++) {
       const [tensor, cell] = [tensors[index], index * this.listed.length + place];
-      if (index > 0) this.tallies[index]!.takeListing(tensors[index - 1], tensor);
+      if (index > 0) this.totals[index]!.takeListing(tensors[index - 1], tensor);
       const statistics = tensor && statisticsOf(this.measurements, tensor);
       if (statistics) this.takeStatistics(cell, statistics);
       else if (tensor) this.unreadCells.set(tensor.id, cell);
@@ -163,7 +163,7 @@ export class RunHistory {
     const [history, index] = this.placeOf(cell);
     const { tensors } = history.track;
     history.statistics[index] = statistics;
-    this.tallies[index]!.takeStatistics(tensors[index]!, statistics);
+    this.totals[index]!.takeStatistics(tensors[index]!, statistics);
     this.revision++;
     if (nonFiniteCount(statistics) > 0)
       history.firstNonFinite = Math.min(history.firstNonFinite, index);
@@ -182,7 +182,7 @@ export class RunHistory {
     const delta = this.measurements.deltas.get(key);
     if (!delta) return void this.awaitedDeltas.set(key, cell);
     history.deltas[index] = delta;
-    this.tallies[index]!.takeDelta(tensors[index]!, delta);
+    this.totals[index]!.takeDelta(tensors[index]!, delta);
     history.isTrained ??= isTrained(tensors[index]!);
     if (history.isTrained) this.training[index]!.takeDelta(tensors[index]!, delta);
     this.revision++;

@@ -7,7 +7,7 @@ import { updatesOf } from './adapters/updates';
 import { dialectOf } from './conversion';
 import { ofKind, type Change, type ChangeKind } from './change';
 import { wrappersBetween } from './pairing';
-import { Tally } from './tally';
+import { Totals } from './totals';
 
 export const KIND_WORDS: Readonly<Record<ChangeKind, string>> = {
   changed: 'changed',
@@ -34,7 +34,7 @@ export function countsText(
 
 /** The relative L2 of all the weights together. */
 export function overallRelL2(changes: readonly Change[]): number | null {
-  const tally = new Tally();
+  const tally = new Totals();
   for (const { kind, after, delta } of changes)
     if (kind !== 'reshaped' && after && delta) tally.takeDelta(after, delta);
   return tally.relL2;

@@ -97,7 +97,8 @@ export function repeats({ shape, values }: Readable, axis: number): boolean {
 export function storedCount({ values }: Readable): number {
   if ('reason' in values) return 0;
   if (values.kind === 'derived') {
-    return values.inputs.reduce((count, input) => count + storedCount(input), 0);
+    const stored = values.inputs.reduce((count, input) => count + storedCount(input), 0);
+    return stored * (operationOf(values).expansion ?? 1);
   }
   if (values.kind === 'chunked') {
     return values.chunks.filter(Boolean).length * countOf(values.chunkShape);

@@ -15,7 +15,7 @@ export const allZero: Detector<AllZero> = function* ({ run, study: { measurement
   const isAwaited = (tensor: Tensor): boolean =>
     isReadable(measurements, tensor) && !statisticsOf(measurements, tensor);
   const places = [...run.checkpoints.keys()].filter((index) => {
-    const { values, nonZero } = history.tallies[index]!;
+    const { values, nonZero } = history.totals[index]!;
     return values > 0 && nonZero === 0 && !run.checkpoints[index]!.tensors.some(isAwaited);
   });
   if (places[0] !== undefined) yield { kind: 'all-zero', index: places[0], places };
@@ -29,7 +29,7 @@ export interface ZeroWeights {
 }
 
 export const zeroWeights: Detector<ZeroWeights> = function* (subject) {
-  if (subject.run.checkpoints.length > 1 || subject.history.tallies[0]!.nonZero === 0) return;
+  if (subject.run.checkpoints.length > 1 || subject.history.totals[0]!.nonZero === 0) return;
   const tensors = weightsOf(subject).flatMap((member) => {
     const found = classOf(member.tensor);
     const isZero = member.tensor.shape[0]! > 1 && member.statistics[0]?.zeros === member.count;

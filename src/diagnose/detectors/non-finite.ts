@@ -63,7 +63,7 @@ function excuseAt(
     member.rests === run.checkpoints.length - 1 &&
     tensor.role === 'weight' &&
     !isParameter(tensor);
-  return isConstant && history.tallies.some(({ changed }) => changed > 0) ? 'constant' : undefined;
+  return isConstant && history.totals.some(({ changed }) => changed > 0) ? 'constant' : undefined;
 }
 
 function spoiledOf(subject: Subject, member: Member): Spoiled & Pick<NonFinite, 'among'> {

@@ -94,7 +94,7 @@ export const zeroedRange: Detector<ZeroedRange> = function* ({ run, study, histo
       const statistics = statisticsOf(measurements, tensor);
       return statistics?.zeroRuns?.longest || statistics?.zeros === countOf(tensor.shape);
     });
-    const isSuspect = history.tallies[index]!.nonZero > 0 && zero.some(isMatrix);
+    const isSuspect = history.totals[index]!.nonZero > 0 && zero.some(isMatrix);
     for (const places of isSuspect ? filesOf(tensors) : []) {
       const ranges: { stretches: Stretch[]; endsFile: boolean }[] = [];
       let openAt = -Infinity;

@@ -53,7 +53,7 @@ export const allZero: Wording<'all-zero'> = ({ index, places }, { run, history }
     const remedy = isFromTorsh
       ? ' torsh stores zeros in their place; docs/rust.md shows how to fill in the real ones.'
       : '';
-    return `All ${plural(history.tallies[place]!.values, 'value')} are zero, so they were probably never written.${remedy}`;
+    return `All ${plural(history.totals[place]!.values, 'value')} are zero, so they were probably never written.${remedy}`;
   };
   return {
     lines: [

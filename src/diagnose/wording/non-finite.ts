@@ -116,7 +116,7 @@ function marksOf({ run, history }: Subject, spoiled: readonly Spoiled[]): Words[
   return run.checkpoints.flatMap((_, at) => {
     if (at === spoiled[0]!.index - 1 && history.isRead(at))
       return [[at, { text: 'last finite', tone: 'plain' }]] as Words['marks'] & object;
-    if (history.tallies[at]!.nonFinite === 0) return [];
+    if (history.totals[at]!.nonFinite === 0) return [];
     const held = spoiled.flatMap(
       ({ member, index }) => (index <= at && member.statistics[at]) || [],
     );

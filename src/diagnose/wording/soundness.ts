@@ -59,11 +59,11 @@ export function soundnessOf(subject: Subject, things: readonly string[]): Soundn
   const {
     run,
     study,
-    history: { tallies },
+    history: { totals },
   } = subject;
   const listed = sum(run.checkpoints.map(({ tensors }) => tensors.length));
-  const read = sum(tallies.map((tally) => tally.read));
-  const finite = `No ${tallies.some(({ nonFinite }) => nonFinite > 0) ? 'stray ' : ''}NaN or Inf`;
+  const read = sum(totals.map((tally) => tally.read));
+  const finite = `No ${totals.some(({ nonFinite }) => nonFinite > 0) ? 'stray ' : ''}NaN or Inf`;
   const verified =
     things.length > 0 ? say` Verified: ${listOf([...new Set(things)], String)}.` : [];
   const graphed = run.checkpoints.findLastIndex(({ graph, execution }) => graph && execution);
@@ -105,6 +105,6 @@ export function soundnessOf(subject: Subject, things: readonly string[]): Soundn
   if (run.checkpoints.length > 1) return { ...ofRun(subject, finite, verified), aside };
   const checksum =
     things.length > 0 ? verified : ' No checksum was verified, so an altered byte would go unseen.';
-  const line = say`${strong('Nothing in this checkpoint is cut off or missing.')} ${finite} in its ${scope} (${formatCompact(tallies[0]!.values)} values).${checksum}`;
+  const line = say`${strong('Nothing in this checkpoint is cut off or missing.')} ${finite} in its ${scope} (${formatCompact(totals[0]!.values)} values).${checksum}`;
   return { isHealthy: true, lines: [line], aside };
 }

@@ -75,9 +75,11 @@ function* boxesOf({ chains, sources, isMixed }: ScanTask): Generator<[Box, strin
   const last = sources.at(-1)!;
   const { shape, values } = last;
   const whole = wholeOf(shape);
-  if (countOf(shape) <= PART_VALUES) yield [whole, streamOf(last)];
+  // Each part of a computed tensor reads several others, and a lone one holds nothing for the next.
+  const most = sources.length === 1 && values.kind === 'derived' ? TILE_VALUES : PART_VALUES;
+  if (countOf(shape) <= most) yield [whole, streamOf(last)];
   else if (isMixed || values.kind !== 'chunked' || values.codec === 'raw') {
-    const boxes = isMixed ? tilesOf(whole) : windowsOf(whole, PART_VALUES);
+    const boxes = isMixed ? tilesOf(whole) : windowsOf(whole, most);
     for (const box of boxes) yield [box, streamOf(last)];
   } else {
     const [rows, chunkRows] = [shape[0]!, values.chunkShape[0]!];

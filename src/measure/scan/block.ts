@@ -64,6 +64,14 @@ export class ScanBlock {
     return float[0]!;
   }
 
+  /** The first index of `from`, `from + step` and so on that holds a zero; `length` or more if none does. */
+  nextZero(from: number, step: number): number {
+    const { halves, length } = this;
+    if (halves) while (from < length && halves[from]! & 0x7fff) from += step;
+    else for (const { values } = this.decoded; from < length && values[from] !== 0;) from += step;
+    return from;
+  }
+
   first(count: number): Exact[] {
     return Array.from({ length: Math.min(count, this.length) }, (_, index) =>
       this.halves ? this.at(index) : exactAt(this.decoded, index),

@@ -30,6 +30,12 @@ export type Segments =
 export const hasRows = ({ shape, axes }: Omit<Region, 'box'>): boolean =>
   axes.includes(0) && shape[0]! <= MOST_ROWS && shape[0]! > 1 && countOf(shape.slice(1)) > 1;
 
+/** As far as both reach. */
+function addTo(target: Float64Array, sums: Float64Array): void {
+  const length = Math.min(target.length, sums.length) | 0;
+  for (let at = 0; at < length; at++) target[at]! += sums[at]!;
+}
+
 export class RowAdder {
   readonly sums: RowSums;
   private readonly rows: number;
@@ -67,12 +73,10 @@ export class RowAdder {
 
   /** Adds a kernel's sum for each segment of the block at `from`. */
   addSegments(target: Float64Array, from: number, sums: Float64Array): void {
-    let row = Math.floor(from / this.stride) % this.rows;
-    for (let at = 0; at < sums.length; row = 0) {
-      const end = Math.min(sums.length, at + this.rows - row);
-      // Whole numbers of 32 bits, or the engine indexes through doubles.
-      for (const shift = (row - at) | 0; at < end; at++) target[at + shift]! += sums[at]!;
-    }
+    const row = Math.floor(from / this.stride) % this.rows;
+    addTo(target.subarray(row), sums);
+    for (let at = this.rows - row; at < sums.length; at += this.rows)
+      addTo(target, sums.subarray(at));
   }
 
   /** Adds the squares of the values at `from`, or of their differences from `before`. */
@@ -119,7 +123,7 @@ export function addRowSums(total: RowSums | undefined, part: RowSums, rows: numb
     const sums = part[name];
     if (!sums) return total?.[name];
     const all = total?.[name] ?? new Float64Array(rows);
-    for (let row = 0; row < sums.length; row++) all[part.first + row]! += sums[row]!;
+    addTo(all.subarray(part.first), sums);
     return all;
   };
   return { first: 0, squares: joined('squares')!, keys: joined('keys'), steps: joined('steps') };

@@ -35,8 +35,8 @@ export function zerosOf(block: ScanBlock, count: number): PartZeros {
   while (block.at(zeros.leading) === 0) zeros.leading++;
   while (block.at(length - 1 - zeros.trailing) === 0) zeros.trailing++;
   if (count - zeros.leading - zeros.trailing < LONG_RUN) return zeros;
-  for (let at = zeros.leading + LONG_RUN; at < length - zeros.trailing; at += LONG_RUN) {
-    if (block.at(at) !== 0) continue;
+  const end = length - zeros.trailing;
+  for (let at = zeros.leading; (at = block.nextZero(at + LONG_RUN, LONG_RUN)) < end;) {
     let from = at;
     while (block.at(from - 1) === 0) from--;
     while (block.at(at) === 0) at++;

@@ -59,7 +59,7 @@ function edgesOf({ dtype }: Tensor, min: number, max: number, bins: number): Edg
   return { min: least, max: least + needed * width, bins: needed };
 }
 
-export class Tally {
+export class BinCounter {
   readonly counts: Float64Array;
   /** By float64 exponent. */
   readonly exponents = new Float64Array(2 * EXPONENT_BIAS + 1);
@@ -71,9 +71,9 @@ export class Tally {
   private inKernel = 0;
 
   /** `range` holds every finite value. */
-  static over(tensor: Tensor, [min, max]: Range, bins: number): Tally {
+  static over(tensor: Tensor, [min, max]: Range, bins: number): BinCounter {
     const edges = min <= max ? edgesOf(tensor, min, max, bins) : { min: 0, max: 0, bins: 0 };
-    return new Tally(edges.min, edges.max, edges.bins);
+    return new BinCounter(edges.min, edges.max, edges.bins);
   }
 
   constructor(
@@ -166,27 +166,27 @@ export class Tally {
   }
 }
 
-async function count(tensor: Tensor, tally: Tally, work: Work): Promise<Histogram> {
-  if (tally.counts.length === 0) return tally.finish();
+async function count(tensor: Tensor, counter: BinCounter, work: Work): Promise<Histogram> {
+  if (counter.counts.length === 0) return counter.finish();
   for await (const { values } of readBlocks(tensor, { signal: work.signal })) {
-    tally.add(values);
+    counter.add(values);
     await work.yieldIfDue();
   }
-  return tally.finish();
+  return counter.finish();
 }
 
 export async function histogramOf(
   { tensor, range, bins = 64 }: HistogramRequest,
   work: Work,
 ): Promise<Histogram> {
-  return count(tensor, Tally.over(tensor, range ?? (await rangeOf(tensor, work)), bins), work);
+  return count(tensor, BinCounter.over(tensor, range ?? (await rangeOf(tensor, work)), bins), work);
 }
 
 async function bulkOf(tensor: Tensor, edges: Edges, work: Work): Promise<Bulk> {
   const { min, max, bins } = edges;
-  // A tally puts all that lies outside it into its outer bins, so one is added at each end.
+  // A counter puts all that lies outside it into its outer bins, so one is added at each end.
   const width = (max - min) / bins;
-  const { counts } = await count(tensor, new Tally(min - width, max + width, bins + 2), work);
+  const { counts } = await count(tensor, new BinCounter(min - width, max + width, bins + 2), work);
   return { min, max, counts: counts.slice(1, -1), tails: [counts[0]!, counts.at(-1)!] };
 }
 

@@ -7,7 +7,7 @@ import { readBlocks } from '../../values/read';
 import { merged, shownBins, squeezedRange } from './bulk';
 import { costOf } from './cost';
 import { CountKernel } from './count-kernel';
-import { rangeOf, Tally, withBulk, type Range } from './histogram';
+import { rangeOf, BinCounter, withBulk, type Range } from './histogram';
 import { overviewOf } from './overview';
 import { Pooler } from './pooler';
 import { sheetOf, wholeOf, type Pair, type Sheet } from './sheet';
@@ -57,7 +57,7 @@ class Sketch {
   private readonly sheet: Sheet;
   private readonly bin: Pair;
   private picture?: Pooler | Tiler;
-  private readonly tally: Tally;
+  private readonly counter: BinCounter;
   private readonly isSampled: boolean;
   private stretches = 0;
 
@@ -72,7 +72,7 @@ class Sketch {
     this.sheet = sheetOf(tensor.shape);
     this.bin = binFor(this.sheet.size, Math.min(bins, mostBins));
     // Finer than is kept, so that the bulk between ordinary outliers needs no second reading.
-    this.tally = Tally.over(tensor, range, CountKernel.BINS);
+    this.counter = BinCounter.over(tensor, range, CountKernel.BINS);
   }
 
   add(start: number, values: Floats): void {
@@ -83,15 +83,16 @@ class Sketch {
         : new Tiler({ tensor, sheet, area: wholeOf(sheet), bin }));
     if (picture instanceof Pooler) picture.add(values as Float32Array);
     else picture.add({ start: tensor.shape.map(() => 0), shape: tensor.shape }, start, values);
-    if (!this.isSampled) return this.tally.add(values);
+    if (!this.isSampled) return this.counter.add(values);
     const { CAPACITY } = CountKernel;
     for (let at = 0; at < values.length; at += CAPACITY)
-      if (this.stretches++ % SAMPLE_STEP === 0) this.tally.add(values.subarray(at, at + CAPACITY));
+      if (this.stretches++ % SAMPLE_STEP === 0)
+        this.counter.add(values.subarray(at, at + CAPACITY));
   }
 
   async finish(work: Work): Promise<Portrait> {
     const overview = overviewOf(this.sheet, [this.picture!.finish()].flat()[0]!);
-    const histogram = await this.coarsened(this.tally.finish(), work);
+    const histogram = await this.coarsened(this.counter.finish(), work);
     return { overview, histogram: this.isSampled ? { ...histogram, isSampled: true } : histogram };
   }
 

@@ -34,9 +34,6 @@ export function fill(values: Float32Array, write: (out: number) => void): Float3
   return values;
 }
 
-/** Each window's inputs are read at once. */
-export const WINDOW_VALUES = 2 ** 22;
-
 /**
  * Cuts `count` values of a box, from its position `start` on, where its rows end. `row` counts through
  * all axes but the last, `column` counts from the box's first, and `done` values came before.

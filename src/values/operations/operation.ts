@@ -23,6 +23,8 @@ export interface Operation<Name extends OperationName> {
   read(tensor: Derived<Name>, box: Box, reader: InputReader): AsyncIterable<Block>;
   /** The box of each input that reading this box takes, from which its cost follows. */
   needs(tensor: Derived<Name>, box: Box): readonly Box[];
+  /** How many values one of an input's can hold, where that is more than one. */
+  readonly expansion?: number;
   /** The same values with one operation less, where they can be described so. */
   resolve?(tensor: Derived<Name>, box: Box): [Readable, Box] | null;
   /**

@@ -6,6 +6,7 @@ import { packedBox, scalesBox } from './quantised-boxes';
 const wholeVector = (length: number, start = 0): Box => ({ start: [start], shape: [length] });
 
 export const unpack: Operation<'unpack'> = {
+  expansion: 32,
   async *read(tensor, box, reader) {
     yield* (await import('./unpack')).readUnpacked(tensor, box, reader);
   },

@@ -5,9 +5,12 @@ import { leaseBuffer } from '../block-buffer';
 import { BLOCK_VALUES, gatherBlocks, type Block } from '../blocks';
 import { windowsOf } from '../boxes';
 import type { Floats } from '../decode';
-import { fill, forEachRow, kernels, slot, WINDOW_VALUES } from './kernels';
+import { fill, forEachRow, kernels, slot } from './kernels';
 import type { Derived, InputReader } from './operation';
 import { scalesBox, withRange } from './quantised-boxes';
+
+/** The scales of this many values are read at once. */
+const WINDOW_VALUES = 2 ** 24;
 
 /** What the values of one window are scaled by. */
 interface Scaling {

@@ -1,4 +1,4 @@
-import { pointerTo } from '../../bytes/wasm';
+import { bufferPool, pointerTo } from '../../bytes/wasm';
 import { ScopeError } from '../../model/errors';
 import type { OperationParams } from '../../model/operations';
 import { byteSizeOf, countOf, type Box } from '../../model/tensor';
@@ -6,7 +6,7 @@ import { leaseBuffer } from '../block-buffer';
 import { BLOCK_VALUES, gatherBlocks, type Block } from '../blocks';
 import { wholeOf, windowsOf } from '../boxes';
 import { Decoder } from '../decode';
-import { fill, forEachRow, kernels, slot, WINDOW_VALUES } from './kernels';
+import { fill, forEachRow, kernels, slot } from './kernels';
 import type { Derived, InputReader } from './operation';
 import { ALIGNMENT, packedBox } from './quantised-boxes';
 
@@ -14,6 +14,10 @@ type Params = OperationParams['unpack'];
 
 /** Writes `length` values of a row of the window, from `column` on. */
 type RowWriter = (row: number, column: number, length: number, out: number) => void;
+
+/** The codes of this many values are read at once, to where the kernels take them without a copy. */
+const WINDOW_VALUES = 2 ** 22;
+const leaseWindow = bufferPool(WINDOW_VALUES, 3);
 
 const FP4 = [0, 0.5, 1, 1.5, 2, 3, 4, 6];
 
@@ -70,13 +74,11 @@ function alongRows(
 function acrossRows({ bits }: Params, window: Box, packed: Uint8Array): RowWriter {
   const { exports } = kernels();
   const rowBytes = window.shape[1]! * 4;
-  let [at, staged] = [0, ''];
   return (row, column, length, out) => {
     const bit = ((window.start[0]! % ALIGNMENT) + row) * bits;
     const from = (bit >> 5) * rowBytes + column * 4;
     const wordsAt = (offset: number): Uint8Array => packed.subarray(offset, offset + length * 4);
-    if (staged !== `${from}+${length}`) at = pointerTo(wordsAt(from), slot(0));
-    staged = `${from}+${length}`;
+    const at = pointerTo(wordsAt(from), slot(0));
     const next = (bit & 31) + bits > 32 ? pointerTo(wordsAt(from + rowBytes), slot(1)) : at;
     exports.extract(at, next, length, bit & 31, bits, out);
   };
@@ -92,9 +94,10 @@ export async function* readUnpacked(
   const levels = await levelsOf(tensor, reader);
   const table = 8 % params.bits === 0 ? byteTable(levels, params) : levels;
   const buffer = leaseBuffer();
+  const lease = countOf(box.shape) > 4 * BLOCK_VALUES ? leaseWindow() : undefined;
   try {
     let passed = 0;
-    let room = new Uint8Array();
+    let room = lease?.bytes ?? new Uint8Array();
     for (const window of windowsOf(box, WINDOW_VALUES)) {
       const wanted = packedBox(tensor, window);
       const size = byteSizeOf({ dtype: input.dtype, shape: wanted.shape });
@@ -121,5 +124,6 @@ export async function* readUnpacked(
     }
   } finally {
     buffer.release();
+    lease?.release();
   }
 }

@@ -1,8 +1,8 @@
 // What one run's lane shows, as places on the axis.
 import { historyOf } from '../../../compare/history';
 import { seriesOf } from '../../../compare/series';
-import { comparedTally } from '../../../compare/grid';
-import type { Tally } from '../../../compare/tally';
+import { comparedTotals } from '../../../compare/grid';
+import type { Totals } from '../../../compare/totals';
 import { entriesByVersion, ownPartOf } from '../../../compare/versions';
 import type { Checkpoint, Run } from '../../../model/checkpoint';
 import type { CheckpointMark } from '../../../model/finding';
@@ -18,7 +18,7 @@ export interface Stop {
   readonly checkpoint: Checkpoint;
   readonly place: number;
   /** Of the interval that ends here. */
-  readonly tally: Tally;
+  readonly tally: Totals;
   readonly mark?: CheckpointMark;
   /** Why it is the run's best checkpoint, where it is. */
   readonly best?: string;
@@ -87,11 +87,11 @@ export function laneOf(
 ): Lane {
   const all = seriesOf(run, study.measurements);
   const best = bestOf(run, all);
-  const { tallies } = historyOf(study, run);
+  const { totals } = historyOf(study, run);
   const stops = run.checkpoints.map((checkpoint, index) => ({
     checkpoint,
     place: axis.placeOf(checkpoint, index),
-    tally: comparedTally(study, run, index) ?? tallies[index]!,
+    tally: comparedTotals(study, run, index) ?? totals[index]!,
     mark: marks.get(checkpoint.id),
     best: best?.checkpoint === checkpoint ? best.reason : undefined,
   }));
@@ -134,10 +134,10 @@ export function restoringArcs({ arcs, stops }: Lane, selected: number): Set<Arc>
 
 export const BYTE_KINDS = ['changed', 'added', 'removed'] as const;
 
-export const bytesOf = (tally: Tally, kind: (typeof BYTE_KINDS)[number]): number =>
+export const bytesOf = (tally: Totals, kind: (typeof BYTE_KINDS)[number]): number =>
   tally[`${kind}Bytes`];
 
-export const kindWord = (tally: Tally, kind: (typeof BYTE_KINDS)[number]): string =>
+export const kindWord = (tally: Totals, kind: (typeof BYTE_KINDS)[number]): string =>
   kind === 'changed' && tally.reshaped > 0 ? 'changed or reshaped' : kind;
 
 /** A checkpoint, and the interval that ends at it, in words. */

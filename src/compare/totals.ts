@@ -3,7 +3,7 @@ import { nonFiniteCount, type Delta, type Statistics } from '../model/measuremen
 import { byteSizeOf, countOf, sameShape, type Tensor } from '../model/tensor';
 
 /** Sums over one checkpoint, and over the interval that ends at it. */
-export class Tally {
+export class Totals {
   /** Counts of tensors. */
   read = 0;
   nonZero = 0;
