@@ -36,14 +36,22 @@ export function manual(): Plugin {
   return {
     name: 'manual',
     generateBundle() {
-      for (const file of readdirSync('docs').filter((name) => name.endsWith('.md'))) {
-        const name = file.slice(0, -'.md'.length);
-        this.emitFile({ type: 'asset', fileName: `docs/${name}.html`, source: pageOf(name) });
+      for (const file of readdirSync('docs', { recursive: true, encoding: 'utf8' })) {
+        const path = file.replaceAll('\\', '/');
+        const name = path.slice(0, -'.md'.length);
+        if (path.endsWith('.md'))
+          this.emitFile({ type: 'asset', fileName: `docs/${name}.html`, source: pageOf(name) });
+        if (path.endsWith('.png'))
+          this.emitFile({
+            type: 'asset',
+            fileName: `docs/${path}`,
+            source: readFileSync(`docs/${path}`),
+          });
       }
     },
     configureServer(server) {
       server.middlewares.use((request, response, next) => {
-        const name = /^\/docs\/([\w-]+)\.html$/.exec(request.url ?? '')?.[1];
+        const name = /^\/docs\/([\w/-]+)\.html$/.exec(request.url ?? '')?.[1];
         if (name === undefined || !existsSync(`docs/${name}.md`)) return next();
         response.setHeader('Content-Type', 'text/html').end(pageOf(name));
       });

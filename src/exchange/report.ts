@@ -1,4 +1,4 @@
-// The JSON of `docs/report.md`. Scripts depend on it, so its fields only ever grow in number.
+// The JSON of `docs/reference/report.md`. Scripts depend on it, so its fields only ever grow in number.
 import { checkpointsOf, type Catalog, type Checkpoint, type Run } from '../model/checkpoint';
 import type { Diagnosis } from '../model/finding';
 import { countStates } from '../model/graph';

@@ -2,7 +2,7 @@ import { ScopeError } from './errors';
 
 const MiB = 2 ** 20;
 
-/** Each is well above what real checkpoints hold. `docs/limits.md` lists them for users. */
+/** Each is well above what real checkpoints hold. `docs/reference/limits.md` lists them for users. */
 export const LIMITS = {
   headerBytes: { max: 256 * MiB, of: 'bytes of header' },
   nesting: { max: 256, of: 'levels of nesting' },

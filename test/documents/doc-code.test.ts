@@ -1,4 +1,4 @@
-// Compiles the Rust of docs/rust.md against mirror types, runs it, and opens what it writes.
+// Compiles the Rust of docs/reference/rust.md against mirror types, runs it, and opens what it writes.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -9,10 +9,10 @@ import { ROOT } from '../support/fixtures';
 import { inputFile, reportOf, scanInputs } from '../support/session';
 
 const rustc = findProgram('rustc');
-if (!rustc) console.warn('Skipping the code of docs/rust.md: rustc is not on PATH.');
+if (!rustc) console.warn('Skipping the code of docs/reference/rust.md: rustc is not on PATH.');
 
 const blocks = [
-  ...readFileSync(join(ROOT, 'docs/rust.md'), 'utf8').matchAll(/```rust\n(.*?)```/gs),
+  ...readFileSync(join(ROOT, 'docs/reference/rust.md'), 'utf8').matchAll(/```rust\n(.*?)```/gs),
 ];
 const blockWith = (text: string) => blocks.find(([, code]) => code.includes(text))![1];
 
@@ -47,7 +47,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }`;
 
-describe.skipIf(!rustc)('the code of docs/rust.md (needs rustc)', () => {
+describe.skipIf(!rustc)('the code of docs/reference/rust.md (needs rustc)', () => {
   let folder: string;
   const read = async (name: string) =>
     reportOf(await scanInputs([inputFile(name, readFileSync(join(folder, name)))]));

@@ -1,4 +1,4 @@
-// Stands in for torsh, ipfrs and petgraph when the code in docs/rust.md is compiled: the same
+// Stands in for torsh, ipfrs and petgraph when the code in docs/reference/rust.md is compiled: the same
 // paths, signatures and Debug text, with only enough behind them to run a small graph.
 // The test compiles it once and names it as each of those crates.
 use std::collections::HashMap;

@@ -39,7 +39,7 @@ test('gzip is stopped at the limit of decompressed bytes, here lowered', async (
 });
 
 test.each(Object.entries(LIMITS))('the manual states the limit of %s', (limit, { of }) => {
-  const lines = readFileSync(join(ROOT, 'docs/limits.md'), 'utf8').split('\n');
+  const lines = readFileSync(join(ROOT, 'docs/reference/limits.md'), 'utf8').split('\n');
   expect(
     lines.find((line) => line.startsWith('|') && line.includes(`${figureOf(limit)} ${of}`)),
   ).toBeDefined();

@@ -1,4 +1,4 @@
-// `npm run fuzz`. docs/limits.md lists its options.
+// `npm run fuzz`. docs/internals/architecture.md lists its options.
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

@@ -6,7 +6,7 @@ export const manualUrl = (page: string): string => `docs/${page}.html`;
 export function Message({ text }: { text: string }): ReactNode {
   // No manual lies beside a page that is one file.
   if (location.protocol === 'file:') return text;
-  return text.split(/\bdocs\/([a-z]+)\.md\b/).map((part, index) =>
+  return text.split(/\bdocs\/([a-z/]+)\.md\b/).map((part, index) =>
     index % 2 === 0 ? (
       part
     ) : (

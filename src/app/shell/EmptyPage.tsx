@@ -147,7 +147,7 @@ export function EmptyPage(): ReactNode {
           </dl>
         </section>
         <p className={styles.more}>
-          To see how far a PyTorch pass got, <a href={manualUrl('recorder')}>record it</a> with{' '}
+          To see how far a PyTorch pass got, <a href={manualUrl('guide/python')}>record it</a> with{' '}
           <a href={WHEEL_FILE} download>
             the Python package
           </a>

@@ -25,7 +25,7 @@ export const open: Opener = async (source, context) => {
       'unsupported',
       'It is the placeholder that torsh-fx’s save_checkpoint writes, and holds nothing but its step. ' +
         'For a real dump, write the checkpoint with std::fs::write(path, format!("{checkpoint:?}")), ' +
-        'as docs/rust.md shows.',
+        'as docs/reference/rust.md shows.',
     );
   }
   if (isUtf16(head)) {

@@ -1,4 +1,4 @@
-// The field that the PyTorch recorder adds to an `ExecutionCheckpoint`: see docs/recorder.md.
+// The field that the PyTorch recorder adds to an `ExecutionCheckpoint`: see docs/internals/stored-formats.md.
 import { isScalar } from '../../../encodings/numbers';
 import { fieldsOf } from '../../../encodings/value';
 import { ScopeError } from '../../../model/errors';
