@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
@@ -182,8 +182,8 @@ class Diff(Report):
             for pair in report["diff"]["comparisons"]
             for tensor in pair["tensors"]
         )
-        parts = vars(Report.from_json(report)) | {"deltas": Table(Delta, deltas)}
-        return cls(**parts, same=report["diff"]["same"])
+        both = replace(Report.from_json(report), deltas=Table(Delta, deltas))
+        return cls(**vars(both), same=report["diff"]["same"])
 
     def to_pandas(self) -> pandas.DataFrame:
         """The tensors that differ, as `deltas.to_pandas()` gives them."""

@@ -203,7 +203,9 @@ is_compiling: Callable[[], bool] = (
 
 
 @contextmanager
-def eager(around: Callable[[str, Function, Arguments, Keywords], object]) -> Iterator[None]:
+def eager(
+    around: Callable[[str, Function, Arguments, Keywords], object] | None = None,
+) -> Iterator[None]:
     """The user's compiled code runs as it was written.
 
     Operators such as `torch.cond` compile their own functions, to learn which tensors those
@@ -226,7 +228,7 @@ def eager(around: Callable[[str, Function, Arguments, Keywords], object]) -> Ite
                 return compiled(*args, **kwargs)
 
         name = re.sub("^_|_op_wrapper$|_hop_wrapper$", "", getattr(compiled, "__name__", "call"))
-        return lambda *args, **kwargs: around(name, run, args, kwargs)
+        return (lambda *args, **kwargs: around(name, run, args, kwargs)) if around else run
 
     with torch.compiler.set_stance("force_eager"), replaced(torch, "compile", compile_for_caller):
         yield

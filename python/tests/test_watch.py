@@ -34,9 +34,7 @@ def test_training_is_the_same_to_the_bit(tmp_path, fault, loop):
     assert train(tmp_path, faults, steps=16, every=2, **loop) == train(
         None, faults, steps=16, **loop
     )
-    # Under a scaler, one step's NaN gradient is skipped and harms nothing.
-    is_event = fault and not (fault == "gradient" and "scale" in loop)
-    assert list(recordings_in(tmp_path)) == (["step_14"] if is_event else [])
+    assert list(recordings_in(tmp_path)) == (["step_14"] if fault else [])
 
 
 def test_names_the_operation_in_the_loss_and_logs_one_line(tmp_path, caplog):
@@ -76,9 +74,9 @@ def test_a_scalers_routine_skips_are_no_event(tmp_path):
     assert all(math.isfinite(v) for line in lines_in(tmp_path) for v in list(line.values())[1:])
 
 
-def test_a_scale_that_collapses_is_an_event(tmp_path):
-    train(tmp_path, {(step, 0): "gradient" for step in range(1, 9)}, steps=8, scale=16.0)
-    assert list(recordings_in(tmp_path)) == ["step_5"]
+def test_a_nan_gradient_that_no_scale_cures_is_one_event(tmp_path):
+    train(tmp_path, {(step, 0): "gradient" for step in range(2, 9)}, steps=8, scale=16.0)
+    assert list(recordings_in(tmp_path)) == ["step_2"]
     assert "sqrt_backward" in verdict_of(tmp_path)
 
 
@@ -190,6 +188,18 @@ def test_follow_runs_a_whole_function_again(tmp_path):
         compute = watcher.follow(lambda x: loss_of(model.forward(x), x[:, :1], "loss"))
         step_of(model, optimizer, compute(torch.randn(4, 8)))
     assert "NaN begins at log" in verdict_of(tmp_path)
+
+
+def test_records_the_forward_pass_of_a_custom_function_in_the_loss(tmp_path):
+    class Root(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: (x - 9).sqrt())
+        backward = staticmethod(lambda _, gradient: gradient)
+
+    model = nn.Linear(2, 2)
+    optimizer = torch.optim.SGD(model.parameters())
+    with watch(model, optimizer, tmp_path):
+        step_of(model, optimizer, Root.apply(model(torch.ones(2))).sum())
+    assert "NaN begins at sqrt" in verdict_of(tmp_path)
 
 
 def test_a_failure_to_see_the_model_says_what_to_do(tmp_path, caplog):

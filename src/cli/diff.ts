@@ -57,9 +57,10 @@ function ruleOf(text: string): RenameRule {
 function runOf(catalog: Catalog, { name }: Side, batch: string): Run {
   const refused = catalog.errors.find((error) => error.batch === batch);
   if (refused) throw new ScopeError(refused.kind, `${name}: ${refused.file}: ${refused.message}`);
-  const checkpoints = checkpointsOf(catalog).filter(
-    (it) => it.batch === batch && it.tensors.length > 0,
-  );
+  const all = checkpointsOf(catalog).filter((it) => it.batch === batch && it.tensors.length > 0);
+  // The flight recorder's files are compared only when they are all that was named.
+  const saved = all.filter(({ incident }) => !incident);
+  const checkpoints = saved.length > 0 ? saved : all;
   if (checkpoints.length === 0)
     throw new ScopeError('unsupported', `${name}: it holds no checkpoint with tensors.`);
   const problem = checkpoints.flatMap(({ problems }) => problems)[0];

@@ -124,8 +124,7 @@ def probe(model: nn.Module, layers: Sequence[Layer], batch: MicroBatch) -> Probe
         entries.pop()
     with sandbox(model, batch.tape.states, batch.tape.sources) as aliases:
         player = Player(entries, aliases)
-        whole = eager(lambda _, run, args, kwargs: run(*args, **kwargs))
-        with whole, around_modules(found.call), found:
+        with eager(), around_modules(found.call), found:
             for _ in player.play(with_gradients=False):
                 pass
     return found

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from ..common import Scope
 from ..follower import Follower
-from ..nodes import Health, Node, worst
+from ..internals import eager
+from ..nodes import Health, Node, health_of, worst
 from ..paths import places_of
 from ..recorder import Recorder
 from ..recording import DEFAULT_MAX_NODES
@@ -51,7 +52,26 @@ def rerun(model: nn.Module, batch: MicroBatch, budget_bytes: int) -> Rerun:
         with recorder.watching():
             for entry in player.play(with_gradients=True):
                 recorder.entry = entry
+                loss = player.tensors[entry.reads[0]] if entry is batch.backward else None
+                # Of a custom autograd function, a mode sees only the forward pass.
+                if loss is not None and not loss.requires_grad:
+                    recorder.loss = loss.item()
+                    break
     return recorder
+
+
+def overflowed_by_scale(model: nn.Module, batches: Sequence[MicroBatch]) -> bool:
+    """Whether the gradients are finite without the loss scale."""
+    for batch in batches:
+        if batch.tape is None:
+            continue
+        with sandbox(model, batch.tape.states, batch.tape.sources) as aliases, eager():
+            player = Player(batch.tape.leading_to(batch.backward), aliases)
+            for _ in player.play(with_gradients=True):
+                pass
+            if any(health_of(alias.grad) for alias in aliases.values() if alias.grad is not None):
+                return False
+    return True
 
 
 def rerun_fault(

@@ -24,7 +24,7 @@ from ..tensors import plain_values
 from .events import Event, EventFinder
 from .fuse import Fuse
 from .layer_log import LayerLog
-from .rerun import rerun_fault, rerun_spike
+from .rerun import overflowed_by_scale, rerun_fault, rerun_spike
 from .sample import Sample
 from .taps import MAX_HELD_BYTES, MicroBatch, Taps
 
@@ -58,6 +58,7 @@ class Watcher:
         self.budget_bytes = budget_bytes
         self.fuse = Fuse("stopped watching")
         self.probing = Fuse("stopped logging activations")
+        self.doubting = Fuse("takes every step that the GradScaler skips for routine")
         self.logging = Fuse("stopped logging layers")
         self.taps = Taps(model, self.fuse, self.after_backward)
         self.events = EventFinder(max_recordings)
@@ -68,6 +69,7 @@ class Watcher:
         self.sample: Sample | None = None
         self.unwritten: Sample | None = None
         self.in_scaler = False
+        self.is_skipping = False
         self.rank: int | None = None
         self.installed = ExitStack()
         self.fuse(self.install)
@@ -168,6 +170,8 @@ class Watcher:
                 self.logging(self.sample.after_backward, batch)
 
     def check(self) -> None:
+        if self.taps.inside:
+            raise NotImplementedError("the optimizer steps inside the call that would be run again")
         self.taps.forget()
         self.rank = current_rank()  # Kept, since the log's last line outlives the process group.
         batches, self.batches = self.batches, []
@@ -191,9 +195,11 @@ class Watcher:
 
         # A norm can overflow where no value does.
         is_finite = math.isfinite(norm) or (factor <= 1 and all(g.isfinite().all() for g in grads))
-        is_routine_skip = not is_finite and factor > 1
+        is_skipped = not is_finite and factor > 1
         loss = sum(by_batch.values()) if by_batch else None
-        event = self.events.find(loss, gradients_are_sound=is_finite or is_routine_skip)
+        is_sound = is_finite or (is_skipped and self.is_routine(batches, loss))
+        self.is_skipping = is_skipped
+        event = self.events.find(loss, gradients_are_sound=is_sound)
         if event:
             failure = f"could not record step {self.next_step()}, where {event}"
             self.taps.aside(partial(Fuse(failure), self.record, event, batches, by_batch))
@@ -202,8 +208,15 @@ class Watcher:
         if self.sample and batches and not has_foreign_modes():
             before = partial(self.logging, self.sample.before_update, batches[-1], self.probing)
             self.taps.aside(before)
-            if is_routine_skip:
+            if is_skipped:
                 self.sample.drop_skipped()
+
+    def is_routine(self, batches: list[MicroBatch], loss: float | None) -> bool:
+        """Only the first skip of a stretch is tried without its scale, as that costs a step."""
+        if self.is_skipping or not math.isfinite(loss or 0):
+            return self.events.was_finite
+        trial = partial(self.doubting, overflowed_by_scale, self.model, batches)
+        return self.taps.aside(trial) is not False
 
     def after_update(self) -> None:
         self.step = self.next_step()
