@@ -77,6 +77,28 @@ test('JSON Lines keep NaN, nested keys, splits and the records before a cut', as
   });
 });
 
+test.each([
+  [
+    'a list of rows',
+    JSON.stringify(
+      [
+        { step: 1, loss: 2 },
+        { step: 2, loss: 1 },
+      ],
+      null,
+      2,
+    ),
+  ],
+  ['lines with stray commas', '{"step": 1, "loss": 2}\n{"step": 2, "loss": 1,},\n'],
+])('JSON as %s is a log too', async (_, text) => {
+  expect(await logged({ 'history.json': text })).toEqual({
+    loss: [
+      [1, 2],
+      [2, 1],
+    ],
+  });
+});
+
 test('a damaged event spoils no other', async () => {
   const files = await filesOf('curves-events-tensor-valued');
   const [name, events] = Object.entries(files).find(([path]) => path.includes('tfevents'))!;

@@ -25,7 +25,7 @@ const LARGE_TEXT_BYTES = 16 * 2 ** 20;
 
 /** One of these comes early in every record that holds tensors or a graph. */
 const RECORD_WORDS =
-  /Checkpoint|\b(graph|nodes|edges|(execution|model|optimizer|tensor|custom)_states?|distributed_meta|tensor_data|intermediate_results)\b/;
+  /Checkpoint|\b(graph|nodes|edges|(execution|model|optimizer|tensor|custom)_states?|distributed_meta|rack_id|tensor_data|intermediate_results)\b/;
 
 const UNKNOWN: Refusal = {
   kind: 'unsupported',
@@ -130,7 +130,7 @@ async function recogniseAsIs(
   // Alone, JSON Lines are a document to look at.
   const isDocument =
     (arrivedWith === 'nothing' && !what) ||
-    (hasMagic(head, '{') && RECORD_WORDS.test(textOf(head)));
+    ((hasMagic(head, '{') || hasMagic(head, '[')) && RECORD_WORDS.test(textOf(head)));
   const log = mayBeLog(path) && !isDocument && (await asLog(source, context));
   if (log) return log;
   if (what && arrivedWith !== 'nothing') return { kind: 'clutter', what };

@@ -7,7 +7,7 @@ import type { OpenContext } from '../format';
 import { nameOf } from '../paths';
 import { delimiterOf, readCsv } from './csv';
 import { readEvents } from './events';
-import { beginsJsonLines, readJsonLines } from './json-lines';
+import { beginsJsonLines, beginsJsonRows, curvesInJson, readJsonLines } from './json-lines';
 import { unreadableLog, type Log } from './log';
 
 /** Enough for a header of a thousand columns, or a first line that holds all the settings. */
@@ -22,6 +22,11 @@ function readerOf(head: Uint8Array, name: string): Reader | undefined {
   if (isTable && (hasMagic(head, '\xff\xfe') || hasMagic(head, '\xfe\xff')))
     throw unreadableLog('Its text is in UTF-16. Save it as UTF-8 and open it again.');
   const text = textOf(head);
+  if (!isTable && beginsJsonRows(text))
+    return async (source, { signal }) => ({
+      source: 'log',
+      curves: await curvesInJson(source, signal),
+    });
   // One object by itself is a document, such as a summary of results.
   const isOneDocument = !/\.(jsonl|ndjson)/i.test(name) && !/\}\s*[\r\n]\{/.test(text);
   if (!isTable && !isOneDocument && beginsJsonLines(text)) return readJsonLines;

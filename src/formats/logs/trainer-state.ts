@@ -3,13 +3,11 @@ import type { ByteSource } from '../../bytes/source';
 import { textOf } from '../../bytes/view';
 import { parseJson } from '../../encodings/json';
 import { isDetailList, isDetailMap, type DetailMap } from '../../model/detail';
-import { ScopeError } from '../../model/errors';
 import { checkLimit } from '../../model/limits';
 import type { Exact } from '../../model/measurements';
 import { numberIn } from '../progress';
-import { fieldsOf, isObject, withNonFiniteQuoted } from './json-lines';
+import { curvesInJson } from './json-lines';
 import type { Log } from './log';
-import { Rows } from './rows';
 
 const END_BYTES = 2 ** 14;
 const OPENING = '\n  "log_history": [';
@@ -62,18 +60,7 @@ export async function readTrainerState(
   return atEnds ?? stateOf(await source.read(0, source.size, signal));
 }
 
-export async function readTrainerLog(source: ByteSource, signal: AbortSignal): Promise<Log> {
-  checkLimit('headerBytes', source.size);
-  const text = new TextDecoder().decode(await source.read(0, source.size, signal));
-  let state: unknown;
-  try {
-    state = JSON.parse(withNonFiniteQuoted(text));
-  } catch {
-    throw new ScopeError('malformed', 'Its log_history is damaged.');
-  }
-  const rows = new Rows();
-  const history = isObject(state) ? state.log_history : undefined;
-  for (const entry of Array.isArray(history) ? history : [])
-    if (isObject(entry)) rows.add(...fieldsOf(entry));
-  return { source: 'trainer', curves: rows.finish() };
-}
+export const readTrainerLog = async (source: ByteSource, signal: AbortSignal): Promise<Log> => ({
+  source: 'trainer',
+  curves: await curvesInJson(source, signal, 'log_history'),
+});
