@@ -51,7 +51,7 @@ export const allZero: Wording<'all-zero'> = ({ index, places }, { run, history }
       run.checkpoints[place]!.format,
     );
     const remedy = isFromTorsh
-      ? ' torsh stores zeros in their place; docs/rust.md shows how to fill in the real ones.'
+      ? ' torsh stores zeros in their place; docs/reference/rust.md shows how to fill in the real ones.'
       : '';
     return `All ${plural(history.totals[place]!.values, 'value')} are zero, so they were probably never written.${remedy}`;
   };
