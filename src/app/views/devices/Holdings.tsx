@@ -104,6 +104,8 @@ export function Holdings({ checkpoint, ranks, tensor }: HoldingsProps): ReactNod
   );
   const found = sum(pieces, ({ rank, shape }) => (absent.has(rank) ? 0 : countOf(shape)));
   const lacking = tensor?.values.kind === 'unreadable' ? 1 - found / countOf(tensor.shape) : 0;
+  // Orbax names its devices, and not what each of them wrote.
+  if (held.size + absent.size === 0 && ranks.every(({ files }) => files.length === 0)) return null;
   return (
     <>
       <Card title="Who holds what">
