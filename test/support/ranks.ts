@@ -61,7 +61,7 @@ export function torchSave(root: unknown): Parts {
       text('u'),
     ];
   }
-  return torchZip(vectors, Buffer.concat([text('\x80\x02'), ...pickled(root), text('.')]));
+  return torchZip(vectors, Buffer.concat([text('\x80\x02'), ...pickled(root), text('.')]), true);
 }
 
 export interface Parameter {

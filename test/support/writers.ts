@@ -1,5 +1,6 @@
 // Small writers of the formats, for files of any size whose values are mostly holes on disk.
 import { closeSync, ftruncateSync, openSync, writeSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { countOf } from '../../src/model/tensor';
 
 /** An f32 vector that begins with `head`. The rest of it is zero. */
@@ -100,7 +101,11 @@ function statePickle(vectors: Vector[]) {
 }
 
 /** Laid out as PyTorch's own writer does: aligned data, descriptors, zip64 where it is needed. */
-export function torchZip(vectors: Vector[], pickle = statePickle(vectors)): Parts {
+export function torchZip(
+  vectors: Vector[],
+  pickle = statePickle(vectors),
+  withCrcs = false,
+): Parts {
   const members: [string, Parts][] = [
     ['archive/data.pkl', [pickle]],
     ['archive/byteorder', [text('little')]],
@@ -118,6 +123,14 @@ export function torchZip(vectors: Vector[], pickle = statePickle(vectors)): Part
     const filler = padding(offset + 30 + name.length + zip64.length + 4, 64);
     const extra = Buffer.concat([zip64, text('FB'), u16(filler), Buffer.alloc(filler, 'Z')]);
     const common = [u16(0), u16(0x808), Buffer.alloc(10)];
+    const crc = u32(
+      withCrcs
+        ? data.reduce(
+            (sum: number, part) => crc32(typeof part === 'number' ? Buffer.alloc(part) : part, sum),
+            0,
+          )
+        : 0,
+    );
     const local = [
       text('PK\x03\x04'),
       ...common,
@@ -127,16 +140,15 @@ export function torchZip(vectors: Vector[], pickle = statePickle(vectors)): Part
       text(name),
       extra,
     ];
-    const descriptor = [
-      text('PK\x07\x08'),
-      u32(0),
-      ...[size, size].map(wide.length > 0 ? u64 : u32),
-    ];
+    const descriptor = [text('PK\x07\x08'), crc, ...[size, size].map(wide.length > 0 ? u64 : u32)];
     const parts = [Buffer.concat(local), ...data, Buffer.concat(descriptor)];
     directory.push(
       text('PK\x01\x02'),
       u16(0),
-      ...common,
+      u16(0),
+      u16(0x808),
+      Buffer.alloc(6),
+      crc,
       narrow(size),
       narrow(size),
       u16(name.length),
