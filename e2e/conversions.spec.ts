@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { FIXTURES } from '../test/support/fixtures';
+import { safetensors, writeSparse } from '../test/support/writers';
 import { openCase, openPaths, showTab } from './support/page';
 
 const at = (name: string) => join(FIXTURES, 'conversions', name);
@@ -51,4 +52,31 @@ test('tied weights count once', async ({ page }) => {
   await expect(page.getByRole('button', { name: /tied to/ })).toBeVisible();
   await page.getByRole('button', { name: /tied to/ }).click();
   await expect(page.getByText('Tied to lm_head.weight')).toBeVisible();
+});
+
+test('suggested rules pair all names, on either side of a swap', async ({ page }, info) => {
+  const paths = [
+    ['encoder.w', 'norm.gamma'],
+    ['backbone.w', 'norm.weight'],
+  ].map((names, side) => {
+    const path = info.outputPath(`${'ab'[side]}.safetensors`);
+    writeSparse(
+      path,
+      safetensors(names.map((name, place) => ({ name, count: 2 + place, head: [1 + side] }))),
+    );
+    return path;
+  });
+  await openPaths(page, paths);
+  await showTab(page, 'Changes');
+  for (const [opener, count] of [
+    ['Rename', 1],
+    ['1 rename rule', 2],
+  ] as const) {
+    await page.getByRole('button', { name: 'Swap' }).click();
+    await page.getByRole('button', { name: opener, exact: true }).click();
+    await page.getByRole('button', { name: 'Add rule' }).click();
+    await expect(changed(page).getByRole('listitem')).toHaveCount(count);
+    await page.keyboard.press('Escape');
+  }
+  await expect(page.getByText('unexpected key')).toHaveCount(0);
 });
