@@ -6,6 +6,7 @@ import { localPool } from '../../../test/support/session';
 import { storedTensor } from '../../../test/support/tensors';
 import { Scanner } from '../../engine/scanner';
 import { tensorNamed } from '../../model/checkpoint';
+import { ScopeError } from '../../model/errors';
 import { MeasurementStore } from '../../model/measurement-store';
 import { deltaOf } from '../../model/measurements';
 import { countOf, hasValues, rowMajorStrides, unravel } from '../../model/tensor';
@@ -111,6 +112,45 @@ test.each(CASES.filter((name) => /bits|variants/.test(name)))(
       for (const { name: weight } of clean.weights)
         expect(hasValues(tensorNamed(checkpoint, weight))).toBe(false);
     }
+  },
+);
+
+test.each(CASES)(
+  'parts of %s with other shapes and types give values or a reason',
+  async (name) => {
+    const { checkpoint, weights } = await opened(name);
+    await fc.assert(
+      fc.asyncProperty(anySeed, async (seed) => {
+        const random = seeded(seed);
+        const oneOf = (items) => items[random(items.length)];
+        const { name: own, quantised } = oneOf(weights);
+        const victim = oneOf(quantised.parts);
+        const dtype = oneOf([
+          victim.dtype,
+          victim.dtype,
+          'u8',
+          'i32',
+          'f64',
+          'c64',
+          'f8e5m2',
+          'q8_0',
+        ]);
+        const sizes = victim.shape.map((size) => oneOf([size, size, size + 1, size * 2, 1, 0]));
+        const shape = oneOf([sizes, sizes, sizes.slice(1), [1, ...sizes], sizes.toReversed()]);
+        const bytes = new Uint8Array(countOf(shape) * 8).map(() => random(256));
+        const parts = quantised.parts.map((part) => ({
+          ...part,
+          ...(part === victim && storedTensor(dtype, shape, bytes)),
+          name: part.name === `${own}.codes` ? own : part.name,
+        }));
+        for (const weight of dequantised(parts, checkpoint.details).filter((it) => it.quantised)) {
+          const found = await valuesOf(weight).catch((error) => error);
+          if (found instanceof Error) expect(found).toBeInstanceOf(ScopeError);
+          else expect(found).toHaveLength(countOf(weight.shape));
+        }
+      }),
+      { seed: 2, numRuns: 150 },
+    );
   },
 );
 

@@ -110,7 +110,7 @@ function unknownWeights(
   }
   for (const tensor of left) {
     const words = tensor.name.split('.');
-    const holders = words.map((_, at) => words.slice(0, words.length - at).join('.'));
+    const holders = words.slice(-4).map((_, at) => words.slice(0, words.length - at).join('.'));
     const isOwn = (holder: string): boolean =>
       /^(\.(weight\..*|[^.]*))?$/.test(tensor.name.slice(holder.length));
     const layer = holders.find((holder) => layers.has(holder) && isOwn(holder));

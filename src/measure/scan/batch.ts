@@ -34,6 +34,8 @@ export type PartInput = (Contiguous | { readonly tensor: Readable }) & {
 /** The same positions of tensors that follow one another in a run. */
 export interface Part extends Region {
   readonly count: number;
+  /** Whether sums are taken for each slice along the tensor's first axis. */
+  readonly hasRows: boolean;
   /** What its values take while they are kept from one input to the next. */
   readonly heldBytes: number;
   readonly inputs: readonly PartInput[];

@@ -14,6 +14,8 @@ import { TaskResults } from './results';
 import { rootOf } from '../../bytes/joined';
 import type { WritableTables } from '../../model/measurement-store';
 import type { Origin } from '../../model/origin';
+import { isVocabulary } from '../../model/classes';
+import { canSumRows } from './rows';
 
 const MiB = 2 ** 20;
 
@@ -109,6 +111,15 @@ function roundingAt({ chains: [chain], sources }: ScanTask, at: number): Rounded
   }));
 }
 
+/** A dequantised weight that is stored transposed pays dearly for them, and alone only a vocabulary needs them. */
+function wantsRows({ chains: [[tensor, next]], axes }: ScanTask): boolean {
+  const isDear = tensor!.quantised !== undefined && axes[0] !== 0;
+  return (
+    canSumRows({ shape: tensor!.shape, axes }) &&
+    (!isDear || next !== undefined || isVocabulary(tensor!))
+  );
+}
+
 /** A view may have measured a task since it was planned. */
 const isKnown = ({ chains }: ScanTask, known: WritableTables): boolean =>
   chains.every((chain) =>
@@ -134,6 +145,7 @@ function* partsOf(
   const isInZip = sources
     .map(originOf)
     .map((origin) => origin !== undefined && zips.has(rootOf(origin).id));
+  const hasRows = wantsRows(task);
   const results = new TaskResults(task, known);
   const heldWidth = sources.reduce((most, source) => Math.max(most, heldWidthOf(source)), 2);
   let order = 0;
@@ -153,7 +165,7 @@ function* partsOf(
     const count = countOf(box.shape);
     const bytes = count && (task.bytes * count) / countOf(shape);
     const heldBytes = inputs.length > 1 ? count * heldWidth : 0;
-    const part = { shape: chains[0][0]!.shape, axes, box, count, heldBytes, inputs };
+    const part = { shape: chains[0][0]!.shape, axes, box, count, hasRows, heldBytes, inputs };
     yield { part, results, order: order++, bytes, stream };
     position += count;
   }

@@ -11,7 +11,7 @@ import { addMovement, noMovement, type Movement } from './movement';
 import { addBlockPeaks, noPeaks } from './outliers';
 import { offsetsIn, positionOf } from './region';
 import { isWithinRounding } from './rounding';
-import { hasRows, RowAdder } from './rows';
+import { RowAdder } from './rows';
 import { samplePositions } from './sample';
 import { simdMoments, simdMovement, staged, type Narrow, type Summed } from './simd';
 import { addZeros, noZeros, zerosOf } from './zero-runs';
@@ -79,7 +79,7 @@ export class InputScan {
     if (held || (part.count === 0 && index > 0)) {
       this.movement = { ...noMovement(), isRounding: this.input.rounding !== undefined };
     }
-    if (hasRows(part)) this.rows = new RowAdder(part, held !== undefined);
+    if (part.hasRows) this.rows = new RowAdder(part, held !== undefined);
   }
 
   takeStored(dtype: DType, bytes: Uint8Array): void {

@@ -27,7 +27,7 @@ export type Segments =
   | { readonly firstLength: number; readonly length: number }
   | { readonly period: number };
 
-export const hasRows = ({ shape, axes }: Omit<Region, 'box'>): boolean =>
+export const canSumRows = ({ shape, axes }: Omit<Region, 'box'>): boolean =>
   axes.includes(0) && shape[0]! <= MOST_ROWS && shape[0]! > 1 && countOf(shape.slice(1)) > 1;
 
 /** As far as both reach. */
