@@ -40,6 +40,8 @@ export default async function* (): AsyncIterable<Result> {
       unit: 'GiB',
       atMost: 2,
     };
+    // Where the smaller run misses, the larger would only exhaust the machine.
+    if (peak > 2 * GiB && checkpoints === 5) return;
   }
   yield {
     name: 'ten times the checkpoints',

@@ -114,6 +114,7 @@ test('a summary of large local files, dropped on the link to the view or opened 
   await expect(
     page.getByText(/do not fit in a link, which takes at most 64,000 characters/),
   ).toBeVisible();
+  await page.getByRole('checkbox', { name: 'Include values' }).check();
   const summary = await downloaded(page, () =>
     page.getByRole('button', { name: 'Save summary' }).click(),
   );
@@ -134,7 +135,7 @@ test('a summary of large local files, dropped on the link to the view or opened 
   await expect(fetched.getByText(/not its values/).first()).toBeVisible();
 });
 
-for (const flags of [[], ['--with-files']]) {
+for (const flags of [['--with-values'], ['--with-files']]) {
   test(`a site under a sub-path ${flags.join()}`, async ({ page, visit, scratch }) => {
     writeRun(scratch);
     await openPaths(page, [scratch]);
@@ -150,7 +151,7 @@ for (const flags of [[], ['--with-files']]) {
     await expectSame(theirs, page);
     expect(host.requests.filter(({ url }) => !url.startsWith('/team/nan/'))).toEqual([]);
     expect(host.requests.some(({ url, range }) => url.endsWith('.safetensors') && range)).toBe(
-      flags.length > 0,
+      flags.includes('--with-files'),
     );
     expect(await copied(theirs, 'link')).toBe(`${host.url}/team/nan/#${view}`);
     expect(await commandReport(`${host.url}/team/nan/summary.ckptscope`)).toEqual(

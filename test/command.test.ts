@@ -104,7 +104,7 @@ describe('export', () => {
     expect((await runCommand('export', RUN, '--out', out, '--with-files')).code).toBe(0);
     expect(listed(out).filter((path) => path.startsWith('files')).length).toBeGreaterThan(1);
     writeFileSync(join(out, 'assets/mine.js'), 'mine');
-    expect((await runCommand('export', MODEL, '--out', out)).code).toBe(0);
+    expect((await runCommand('export', MODEL, '--out', out, '--with-values')).code).toBe(0);
     expect(listed(out).filter((path) => /^files|writing/.test(path))).toEqual([]);
     for (const path of ['CNAME', 'assets/mine.js'])
       expect(readFileSync(join(out, path), 'utf8')).toBe('mine');
