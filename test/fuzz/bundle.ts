@@ -11,7 +11,7 @@ const MODULES = 'parameter-modules';
 /** Finds the modules that define link parameters, and exports those that they keep to themselves. */
 function parameters(): Plugin {
   const files = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' })
-    .filter((path) => /^(state|views)\b.*(?<!\.test)\.tsx?$/.test(path))
+    .filter((path) => /^app.(state|views)\b.*(?<!\.test)\.tsx?$/.test(path))
     .map((path) => normalizePath(join(ROOT, 'src', path)))
     .filter((file) => readFileSync(file, 'utf8').search(PARAMETER) >= 0)
     .sort();

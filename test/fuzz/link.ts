@@ -13,8 +13,13 @@ const PARAMS = (modules as object[])
   .filter((value): value is Param<unknown> => value?.parse && value?.print);
 
 const page = new EventTarget();
-const location = { hash: '' };
-Object.assign(globalThis, { location, addEventListener: page.addEventListener.bind(page) });
+const location = { href: 'http://localhost/', hash: '' };
+const history = { pushState: () => undefined, replaceState: () => undefined };
+Object.assign(globalThis, {
+  location,
+  history,
+  addEventListener: page.addEventListener.bind(page),
+});
 followAddress(() => undefined);
 
 /** As when the address is edited. */

@@ -41,7 +41,7 @@ const PARSERS: [parser: string, start: RegExp, path?: RegExp][] = [
   ['GGUF', /^GGUF/],
   ['npy', /^.NUMPY/],
   ['zip', /^PK/],
-  ['zstd', /^\(\xb5\/\xfd/],
+  ['zstd', /^/, /\.zst$/],
   ['Orbax JSON', /^/, /(_METADATA|\.zarray|zarr\.json|_sharding)$/],
   ['OCDBT', /^\f\xdb/],
   ['HDF5', /^.HDF/],
