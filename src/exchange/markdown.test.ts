@@ -8,7 +8,7 @@ test('a report has the verdict and each group of findings', async () => {
   const { catalog, diagnosis } = await scanCase('run-spike-then-nan');
   const html = marked.parse(reportMarkdown(catalog, diagnosis));
   expect(html).toMatch(/^<h3>❌ Error<\/h3>/);
-  expect(html).toContain(diagnosis.findings[0].tensor);
+  expect(html).toContain(diagnosis.findings.find(({ tensor }) => tensor).tensor);
   expect(html.match(/<strong>. (Error|Warning|Note)|<strong>.. (Warning|Note)/g)).toHaveLength(
     diagnosis.groups.length,
   );

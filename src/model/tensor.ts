@@ -147,6 +147,10 @@ export function hasValues({ values }: Pick<Tensor, 'values'>): boolean {
   return values.kind === 'derived' ? values.inputs.every(hasValues) : !('reason' in values);
 }
 
+/** Also where only a summary lacks them, which holds what was measured of them. */
+export const hadValues = (tensor: Tensor): boolean =>
+  hasValues(tensor) || (tensor.values.kind === 'absent' && tensor.values.summarised === true);
+
 export function rowMajorStrides(shape: Shape): number[] {
   return shape.map((_, axis) => countOf(shape.slice(axis + 1)));
 }

@@ -4,7 +4,7 @@ import { tensorNamed, type Checkpoint } from '../../model/checkpoint';
 import { classOf } from '../../model/classes';
 import { derive, reshapedOf, transposedOf } from '../../model/derived';
 import { memoised } from '../../model/memo';
-import { countOf, hasValues, type Tensor } from '../../model/tensor';
+import { countOf, hadValues, type Tensor } from '../../model/tensor';
 import { scalingOf } from './scaling';
 
 export interface Update {
@@ -54,7 +54,7 @@ export const updatesOf = memoised((checkpoint: Checkpoint): readonly Update[] =>
       );
       const factors = [...own.map(({ tensor }) => tensor), ...(alpha ? [alpha] : [])];
       const multipliers = scales ?? alpha;
-      if (unknown.some(Boolean) || !factors.every(hasValues)) return [];
+      if (unknown.some(Boolean) || !factors.every(hadValues)) return [];
       if (multipliers && ![1, rank].includes(countOf(multipliers.shape))) return [];
       if (magnitude && countOf(magnitude.shape) !== up.shape[0]) return [];
       const params = { scale: alpha ? 1 / rank : scaleOf(module, rank) };

@@ -224,7 +224,7 @@ test('a summary holds the comparison that its view asks for', async () => {
     expect(
       tensors.filter((tensor, at) => !deltaOf(measurements, base.tensors[at], tensor)),
     ).toEqual([]);
-  const at = base.tensors.findIndex(({ shape }) => shape.length > 1);
+  const at = base.tensors.findIndex(({ name }) => name === 'fc.weight');
   expect(differenceOf(base.tensors[at], later[1].tensors[at]).portrait.overview).toBeDefined();
 });
 

@@ -154,7 +154,7 @@ class Writer {
   }
 
   private tensor(tensor: Tensor, sharesWith?: string): StoredTensor {
-    const { id, role, alias, slotOf, shapeless, quantised } = tensor;
+    const { id, role, alias, slotOf, shapeless, masked, quantised } = tensor;
     const { measurements, portraits } = this.parts;
     const known = statisticsOf(measurements, tensor);
     const portrait = portraits?.get(id) ?? tensor.portrait;
@@ -170,6 +170,7 @@ class Writer {
       ...this.redactor.all({ alias, slotOf, sharesWith, failure: measurements.failures.get(id) }),
       role,
       shapeless,
+      masked,
       quantised: quantised && {
         scheme: quantised.scheme,
         parts: quantised.parts.map((part) => this.part(part)),

@@ -127,6 +127,7 @@ export function restore(summary: StoredSummary, address: string | undefined): Re
       role,
       alias,
       slotOf,
+      masked: record.masked,
       sharesWith,
       shapeless,
       values,

@@ -120,6 +120,7 @@ const tensor = v.object({
   role: v.picklist(['weight', 'optimizer', 'input', 'result', 'state']),
   alias: v.optional(text),
   slotOf: v.optional(text),
+  masked: v.optional(whole),
   sharesWith: v.optional(text),
   shapeless: v.optional(v.boolean()),
   values,

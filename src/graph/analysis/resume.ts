@@ -1,7 +1,7 @@
 import { tensorNamed, type Checkpoint } from '../../model/checkpoint';
 import { errorLineOf, type Execution, type Graph } from '../../model/graph';
 import { nonFiniteCount, statisticsOf, type Measurements } from '../../model/measurements';
-import { byteSizeOf, hasValues, type Tensor } from '../../model/tensor';
+import { byteSizeOf, hadValues } from '../../model/tensor';
 import { degreeAt, edgesAt } from './adjacency';
 import { healthOf } from './health';
 import { whenMeasured } from './memo';
@@ -36,9 +36,6 @@ export interface Resume {
   /** The size of the stored inputs and results that nothing reads any more. */
   readonly unneededBytes: number;
 }
-
-const isStored = (tensor: Tensor): boolean =>
-  hasValues(tensor) || (tensor.values.kind === 'absent' && tensor.values.summarised === true);
 
 function isDone(graph: Graph, { states }: Execution, node: number): boolean {
   if (states[node] === 'completed') return true;
@@ -148,7 +145,7 @@ function bytesNotIn({ tensors }: Checkpoint, graph: Graph, needs: readonly Need[
   });
   return tensors
     .filter(
-      (it) => (it.role === 'result' || it.role === 'input') && isStored(it) && !kept.has(it.name),
+      (it) => (it.role === 'result' || it.role === 'input') && hadValues(it) && !kept.has(it.name),
     )
     .reduce((bytes, tensor) => bytes + byteSizeOf(tensor), 0);
 }
@@ -198,7 +195,7 @@ function plan(checkpoint: Checkpoint, measurements: Measurements): Resume | null
     const statistics = statisticsOf(measurements, tensor);
     const isHarmless = masks.has(tensor.name) || stops.has(tensor.name);
     if (statistics && nonFiniteCount(statistics) > 0 && !isHarmless) return 'nonFinite';
-    return isStored(tensor) && !measurements.failures.has(tensor.id) ? 'needed' : 'missing';
+    return hadValues(tensor) && !measurements.failures.has(tensor.id) ? 'needed' : 'missing';
   }
 
   const first = new Planner(graph, execution, soundnessOf);
