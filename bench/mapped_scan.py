@@ -1,4 +1,4 @@
-"""What PyTorch takes for the min, max, sum and norm of each tensor in a memory-mapped safetensors file.
+"""What PyTorch takes for the min, max, sum and norm of each tensor in a mapped safetensors file.
 
 Prints the seconds, without those of starting Python and importing PyTorch.
 """
