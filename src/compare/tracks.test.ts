@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { chainsOf, tracksOf } from './tracks';
 
-const tensorOf = (name: string, shape = [2], kind = 'dense') => ({ name, shape, values: { kind } });
+const tensorOf = (name: string, shape = [2]) => ({ name, shape, values: { kind: 'dense' } });
 
 const runOf = (...checkpoints: string[][]) => ({
   checkpoints: checkpoints.map((names) => ({
@@ -54,7 +54,15 @@ test('a late tensor stands beside its neighbour, and one that returns keeps its 
 
 test('a chain breaks at a gap, a new shape and missing values', () => {
   const [a, b, c, d, e] = [[2], [2], [3], [3], [3]].map((shape) => tensorOf('w', shape));
-  const tensors = [a, b, c, tensorOf('w', [3], 'unreadable'), d, undefined, e];
+  const tensors = [
+    a,
+    b,
+    c,
+    { ...c, values: { kind: 'unreadable', reason: 'Cut off.' } },
+    d,
+    undefined,
+    e,
+  ];
   expect(chainsOf([{ name: 'w', tensors }])).toEqual([[a, b], [c], [d], [e]]);
 });
 
