@@ -97,7 +97,10 @@ def around_modules(
             return original(module, *args, **kwargs)
         return call(module, partial(original, module, *args, **kwargs), args, kwargs)
 
-    return replaced(nn.Module, "_call_impl", call_impl)
+    # In PyTorch 2.0, calling a module does not look this method up by its name.
+    return replaced(
+        nn.Module, "__call__" if nn.Module.__call__ is original else "_call_impl", call_impl
+    )
 
 
 # Modes
