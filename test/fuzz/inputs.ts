@@ -35,6 +35,8 @@ const PARSERS: Record<string, [share: number, mutate?: Mutation]> = {
   'Debug text': [8, mutateText],
   MessagePack: [3, mutateMessagePack],
   oxicode: [6],
+  'TensorBoard events': [2],
+  CSV: [2, mutateText],
   summary: [5, mutateMessagePack],
   'link data': [0.5],
   'link view': [8],
