@@ -1,4 +1,6 @@
 // The page's side of the engine's worker.
+import { isAdapter } from '../compare/adapters/merge';
+import { dialectOf } from '../compare/conversion';
 import { prepareHistory } from '../compare/history';
 import { trainingStateOf } from '../compare/training-state';
 import { Mirror } from '../engine/feed';
@@ -134,6 +136,8 @@ class WorkerBackend implements Backend {
       await prepareHistory({ tracks, measurements }, run, this.snapshot, yieldIfDue);
       for (const checkpoint of isSame ? [] : run.checkpoints) {
         trainingStateOf(checkpoint, measurements);
+        isAdapter(checkpoint);
+        dialectOf(checkpoint);
         await yieldIfDue();
       }
     }
