@@ -63,6 +63,6 @@ test('the main job works in Firefox', async ({ baseURL }, info) => {
   await marked('scanned');
   await expect
     .poll(() => page.$eval('[aria-label=Verdict]', (card) => card.textContent))
-    .toMatch(/116.*261|261.*116/);
+    .toMatch(/Go back to step 116.*NaN first appears at step 290/);
   expect(faults).toEqual([]);
 });

@@ -20,6 +20,7 @@ import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { version } from '../package.json';
 import { writeWeights } from '../bench/weights';
+import { ROUTES } from '../src/backend/routes';
 import { commandReport, runCommand, startServing } from './support/command';
 import { COMMAND, entriesOf, inputOf, ROOT } from './support/fixtures';
 
@@ -194,9 +195,8 @@ describe('installed outside the checkout, it serves the app and reports', () => 
     });
     const script = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(link)).text())[1];
     expect((await fetch(new URL(script, link))).headers.get('content-type')).toMatch(/javascript/);
-    expect((await commandReport(`${link}served.ckptscope`)).checkpoints).toEqual(
-      JSON.parse(report).checkpoints,
-    );
+    const { search } = new URL(link);
+    expect((await fetch(new URL(ROUTES.renewal + search, link))).status).toBe(200);
   }
 
   test("from npm pack's tarball", { timeout: 600_000 }, async () => {

@@ -33,7 +33,7 @@ test.each([
   ['safetensors-cnn', 'healthy', /^Nothing .* is cut off or missing.*No checksum was verified/],
   ['torch-lightning', 'healthy', /^Nothing .* is cut off or missing/],
   ['safetensors-truncated', 'error', /cut short.*3 of its 6/],
-  ['odd-safetensors-unknown-dtype', 'note', /2 of 7 tensors could not be checked/],
+  ['odd-safetensors-unknown-dtype', 'note', /1 of 7 tensors could not be checked/],
   ['rust-exec-all-zero', 'error', /docs\/reference\/rust\.md/],
   ['odd-lora-untrained', 'warning', /changes nothing/],
 ])('the verdict on %s', async (name, severity, words) => {

@@ -53,6 +53,19 @@ function deviationOf(points: readonly number[]): number {
   return Math.min(quantile(bends, 0.75)! / 2.82, (2 * median(bends)!) / 1.65);
 }
 
+function courseBefore(
+  points: readonly number[],
+  end: number,
+  lowest: number,
+): { base: number; noise: number } {
+  const stretch = points.slice(Math.max(end - NOISE_POINTS, 0), end);
+  const noise = isDense(points)
+    ? deviationOf(end < LASTING_POINTS ? points.slice(0, LASTING_POINTS) : stretch)
+    : 0;
+  // The lowest of many noisy levels lies below the true one.
+  return { base: clamp(median(stretch)!, lowest, lowest + 2 * noise), noise };
+}
+
 /**
  * The rise from which the loss has not come back. It must have lost half of what training had won
  * and a fifth of its own size, far beyond its noise, and still be a good part of that off.
@@ -70,12 +83,7 @@ export function excursionOf(values: ArrayLike<number>): Excursion | undefined {
   const [start, lowest, end] = [Math.max(points[0]!, levels[0]!), levels[best]!, levels.at(-1)!];
   // The noise is that of the stretch before the loss last went a third of the way to its end.
   const calm = levels.findLastIndex((level) => level - lowest <= (end - lowest) / 3) + 1;
-  const stretch = points.slice(Math.max(calm - NOISE_POINTS, 0), calm);
-  const noise = isDense(points)
-    ? deviationOf(calm < LASTING_POINTS ? points.slice(0, LASTING_POINTS) : stretch)
-    : 0;
-  // The lowest of many noisy levels lies below the true one.
-  const base = clamp(median(stretch)!, lowest, lowest + 2 * noise);
+  const { base, noise } = courseBefore(points, calm, lowest);
   const progress = start - base;
   const isLasting = median(points.slice(-LASTING_POINTS))! - base > DEVIATIONS.lasting * noise;
   const far = Math.max(
@@ -88,21 +96,23 @@ export function excursionOf(values: ArrayLike<number>): Excursion | undefined {
 
   let last = levels.findLastIndex((level) => level - base <= far / 2);
   if (max(levels.slice(last))! - base <= far) return undefined;
+  // A loss that rose in stages was already off its course where the noise was taken.
+  const course = courseBefore(points, Math.min(last + 1, calm), lowest);
   // It left its course where the slope that led there began, which a median blurs by a point or two.
-  const band = Math.max(far / 5, 2 * noise);
+  const band = Math.max(far / 5, 2 * course.noise);
   const isRising = (at: number): boolean =>
     min(levels.slice(Math.max(at - 3, best), at))! < levels[at]!;
   const slopeEnd = last;
-  while (levels[last]! - base > band && isRising(last)) last--;
+  while (levels[last]! - course.base > band && isRising(last)) last--;
   for (let at = Math.min(last + 3, slopeEnd); at > last; at--)
-    if (points[at]! - base <= band) last = at;
+    if (points[at]! - course.base <= band) last = at;
   const pointAt = (at: number): number => Math.min((at + 1) * width, all.length) - 1;
   return {
     best: pointAt(best),
     last: pointAt(last),
     first: pointAt(last + 1),
     start,
-    base,
+    base: course.base,
     peak: max(levels.slice(last))!,
     end,
     ceiling: max(all.subarray(0, pointAt(last) + 1))!,
