@@ -51,6 +51,8 @@ test("a Trainer's run shows its frozen tensor, and folds by keyboard", async ({ 
   await expect(verdict(page)).toContainText(/frozen.*transformer\.wte\.weight/);
   await expect(cell(page)).toHaveText('transformer.wte.weight, step 95 → 100, unchanged');
   await matrix(page).press('ArrowDown');
+  await expect(cell(page)).toContainText('transformer.wpe.weight');
+  await matrix(page).press('ArrowDown');
   await expect(cell(page)).toHaveText('h.0: 12 tensors, unfolded');
   await matrix(page).press('Enter');
   await expect(cell(page)).toContainText('h.0: 12 tensors, folded');

@@ -13,7 +13,11 @@ afterEach(() => vi.restoreAllMocks());
 
 async function captured(run) {
   let output = '';
-  vi.spyOn(process.stdout, 'write').mockImplementation((text) => Boolean((output += text)));
+  vi.spyOn(process.stdout, 'write').mockImplementation((text, written) => {
+    output += text;
+    written?.();
+    return true;
+  });
   vi.spyOn(process.stderr, 'write').mockImplementation(() => true);
   return { code: await run(new Session(localPool())), output };
 }
