@@ -101,7 +101,11 @@ test('Back undoes a zoom in the Overview', async ({ page }) => {
   await showTab(page, 'Overview');
   await expect(page).toHaveURL(/tab=overview/);
   await page.waitForTimeout(500);
-  await page.getByRole('region', { name: 'Modules by size' }).getByRole('button', { name: /^blk/ }).first().click();
+  await page
+    .getByRole('region', { name: 'Modules by size' })
+    .getByRole('button', { name: /^blk/ })
+    .first()
+    .click();
   await expect(page).toHaveURL(/map-zoom/);
   await page.goBack();
   await expect(page).toHaveURL(/tab=overview/);

@@ -124,7 +124,9 @@ test('wrappers are seen through, and a rename rule pairs the rest', async ({ pag
   );
   await page.getByRole('button', { name: 'Rename' }).click();
   await page.getByRole('button', { name: 'Add rule' }).click();
-  await expect(page.getByRole('list', { name: 'Changed' })).toHaveText('module.backbone.w0.25');
+  await expect(page.getByRole('list', { name: 'Changed' })).toHaveText(
+    'module.backbone.wscaled by 1.25 · 0.25',
+  );
   const button = await page.getByRole('button', { name: '1 rename rule' }).boundingBox();
   expect((await page.locator(':popover-open').boundingBox()).x).toBeCloseTo(button.x, 0);
 });

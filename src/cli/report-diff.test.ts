@@ -89,7 +89,7 @@ describe('diff', () => {
     );
     expect(code).toBe(1);
     expect(output).toMatch(
-      /changed +w +relative L2 1,.*\nreshaped +grown +f32 1 -> f32 2.*\nremoved +gone.*\nadded +fresh/,
+      /changed +w +scaled by 2, relative L2 1,.*\nreshaped +grown +f32 1 -> f32 2.*\nremoved +gone.*\nadded +fresh/,
     );
   });
 
