@@ -147,7 +147,7 @@ test('two runs have a lane each, and compare at equal steps', async ({ page }) =
 });
 
 test('a long verdict folds only in a low window', async ({ page }) => {
-  await page.setViewportSize({ width: 1000, height: 1400 });
+  await page.setViewportSize({ width: 1000, height: 2000 });
   await openPaths(page, [inputOf('run-spike-then-nan'), inputOf('run-healthy')]);
   const more = verdict(page).getByRole('button', { name: 'More', exact: true });
   const last = verdict(page).locator('p').last();
@@ -175,7 +175,9 @@ test('two checkpoints without steps can be swapped', async ({ page }, info) => {
 
 test('the selected row of Changes stays in sight when the window shrinks', async ({ page }) => {
   await openCase(page, 'run-spike-then-nan');
-  await expect(cell(page)).toContainText('fc3.bias');
+  await expect(cell(page)).toContainText('fc1.weight');
+  for (let row = 0; row < 5; row++) await matrix(page).press('ArrowDown');
+  await expect(cell(page)).not.toContainText('fc1.weight');
   await page.setViewportSize({ width: 1100, height: 560 });
   await expect.poll(() => matrix(page).evaluate(({ scrollTop }) => scrollTop)).toBeGreaterThan(0);
 });

@@ -87,8 +87,8 @@ test("every example opens in one click, and the user's own files replace it", as
     .getByRole('main')
     .getByRole('button')
     .filter({ has: page.locator('code') });
-  await expect(examples).toHaveCount(9);
-  for (let index = 0; index < 9; index++) {
+  await expect(examples).toHaveCount(10);
+  for (let index = 0; index < 10; index++) {
     await page.goto('./');
     await examples.nth(index).click();
     await waitForMark(page, 'scanned');
@@ -147,7 +147,7 @@ test('the tree, the tabs, the search and the sheet of keys work by keyboard', as
   await page.keyboard.press('Tab');
   await page.keyboard.press('End');
   await expect(page).toHaveURL(/tensor=[^&]*attn_q/);
-  await page.keyboard.press('2');
+  await page.keyboard.press('3');
   await expect(page.getByRole('tab', { name: 'Tensor', selected: true })).toBeVisible();
   await page.keyboard.press('/');
   await page.getByRole('combobox', { name: /Tensors, nodes/ }).fill('token embd');

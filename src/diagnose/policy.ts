@@ -47,9 +47,19 @@ const isReset = (all: readonly Fact[], index: number | undefined): boolean =>
     (reset) => Math.abs(reset.index - index!) <= 1 && !isEffect(reset, all),
   );
 
-/** A blow-up scrambles the weights too. Only a reset that comes with it can be its cause. */
-const isEffect = ({ index }: FactOf<'weights-reset'>, all: readonly Fact[]): boolean =>
-  index > ruinOf(all);
+/**
+ * A blow-up scrambles the weights too, so only a reset that comes with it can be its cause.
+ * And what still moves in a dead net wanders to and fro.
+ */
+const isEffect = ({ index, sign }: FactOf<'weights-reset'>, all: readonly Fact[]): boolean =>
+  index > ruinOf(all) ||
+  (sign === 'near' &&
+    ofKind(all, 'dead-units').some(
+      (it) =>
+        it.extent === 'many' &&
+        it.index < index - 1 &&
+        it.layers.some(({ dead, of }) => dead === of),
+    ));
 
 const isAltered = (all: readonly Fact[], index: number): boolean =>
   ofKind(all, 'bad-checksum').some(({ failures }) => failures.some((it) => it.index === index));

@@ -1,5 +1,5 @@
 // What the verdict says of real runs with a known bug. Their findings are checked with the fixtures.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { inputOf } from '../../test/support/fixtures';
 import { drifted, runOf, safetensorsOf } from '../../test/support/runs';
 import { inputFile, reportOf, scanCase, scanInputs } from '../../test/support/session';
@@ -167,4 +167,72 @@ test('models that are numbered by fold are no run whose weights were reset', asy
   expect(
     (await judge(Object.fromEntries(files))).findings.filter((it) => it.severity !== 'note'),
   ).toEqual([]);
+});
+
+test.each([
+  ['train_loss', 'error'],
+  ['val_loss', 'healthy'],
+])('a stored %s that explodes makes the verdict %s', async (key, severity) => {
+  const files = [1.2, 0.6, 0.3, 0.28, 3.7, 50, 252].map((loss, at) => [
+    `step_${10 * (at + 1)}.safetensors`,
+    safetensorsOf({ w: steady(10 * (at + 1)) }, { [key]: String(loss) }),
+  ]);
+  expect(await judge(Object.fromEntries(files))).toMatchObject({ severity });
+});
+
+test.each([
+  ['nan nan 0.9 nan nan 0.7 nan', []],
+  ['nan nan 0.9 nan nan nan nan', ['non-finite-loss']],
+  ['1.1 1.0 0.9 0.8 0.8 0.7 nan', ['non-finite-loss']],
+])('an evaluation loss of %s', async (losses, alarms) => {
+  const rows = losses.split(' ').map((loss, at) => `${10 * (at + 1)},${1 / (at + 1)},${loss}`);
+  const { findings } = await judge({
+    ...runOf([30, 50, 70], (step) => ({ w: steady(step) })),
+    'run/log.csv': ['step,loss,val_loss', ...rows, ''].join('\n'),
+  });
+  expect(findings.filter((it) => it.severity !== 'note').map((it) => it.kind)).toEqual(alarms);
+});
+
+test('epochs that are stored from 0 and logged from 1 lead back to the right file', async () => {
+  const losses = [1.2, 0.6, 0.3, 0.28, 3.7, 50, 252];
+  const files = losses.map((_, at) => [
+    `run/epoch_${at + 1}.safetensors`,
+    safetensorsOf({ w: steady(10 * at) }, { epoch: String(at) }),
+  ]);
+  const log = ['epoch,loss', ...losses.map((loss, at) => `${at + 1},${loss}`), ''].join('\n');
+  expect((await judge({ ...Object.fromEntries(files), 'run/log.csv': log })).lastGood).toBe(3);
+});
+
+describe('a whole layer that stands still', () => {
+  const kindsOf = async (weightsAt, rates) => {
+    const steps = [10, 20, 30, 40, 50, 60];
+    const rows = steps.map((step, at) => `${step},${[2, 1, 0.5, 0.4, 0.4, 0.4][at]},${rates[at]}`);
+    const log = ['step,loss,lr', ...rows, ''].join('\n');
+    const { findings } = await judge({ ...runOf(steps, weightsAt), 'run/log.csv': log });
+    return findings.filter((it) => it.severity !== 'note').map((it) => it.kind);
+  };
+  const layer = (stepOfRow) =>
+    Array.from({ length: 8 }, (_, row) =>
+      [1, -1, 1, -1].map((value, at) => value + (at * stepOfRow(row)) / 1000),
+    );
+
+  test('with no harm to the loss has stalled, and is not dead', async () => {
+    const weightsAt = (step) => ({
+      'a.weight': layer(() => Math.min(step, 40)),
+      'a.bias': [1],
+      'b.weight': layer(() => step),
+    });
+    expect(await kindsOf(weightsAt, [1, 1, 1, 1, 1, 1])).toEqual(['stalled']);
+  });
+
+  test.each([
+    [[1, 1, 1, 1, 1, 1], ['dead-units']],
+    [[1, 1, 1, 1, 1e-6, 1e-7], []],
+  ])('but for a row, at the rates %j', async (rates, kinds) => {
+    const weightsAt = (step) => ({
+      'a.weight': layer((row) => (row === 0 ? step : Math.min(step, 40))),
+      'a.bias': [step / 1000 + 1],
+    });
+    expect(await kindsOf(weightsAt, rates)).toEqual(kinds);
+  });
 });

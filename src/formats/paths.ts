@@ -1,5 +1,11 @@
 export const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
+/** `config.json` from `run/config.JSON.gz`. */
+export const plainNameOf = (path: string): string =>
+  nameOf(path)
+    .replace(/\.(gz|zst)$/i, '')
+    .replace(/\.\w+$/, (extension) => extension.toLowerCase());
+
 export const folderOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf('/'), 0));
 
 /** A folder and all those above it, up to ''. */

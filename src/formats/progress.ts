@@ -1,13 +1,19 @@
 // How far training had got, by what a file stores at its top level.
 import { viewOf } from '../bytes/view';
-import type { Detail, DetailMap } from '../model/detail';
+import { fieldAt, isDetailList, type Detail, type DetailMap } from '../model/detail';
 import { bytesFor, type DType } from '../model/dtypes';
 import type { Exact } from '../model/measurements';
 import { countOf, hasValues } from '../model/tensor';
 import type { CheckpointDraft, TensorDraft } from './format';
 
 const STEP_KEYS = ['step', 'global_step'];
-const KEYS = new Set([...STEP_KEYS, 'epoch', 'loss']);
+/** No evaluation loss, which rises in a run that only overfits, and no best so far, which never does. */
+const LOSS_KEYS = ['', 'metrics/', 'history/'].flatMap((place) =>
+  ['', 'train_', 'training_', 'avg_', 'epoch_', 'total_'].flatMap((kind) =>
+    ['loss', 'losses', 'loss_history'].map((name) => place + kind + name),
+  ),
+);
+const KEYS = new Set([...STEP_KEYS, 'epoch', ...LOSS_KEYS]);
 
 export const exact = (value: bigint): Exact =>
   Number.isSafeInteger(Number(value)) ? Number(value) : value;
@@ -61,16 +67,22 @@ export function numberIn(detail: Detail | undefined): Exact | undefined {
   return detail.trim() === '' || Number.isNaN(value) ? undefined : value;
 }
 
+function storedAt(details: DetailMap, key: string): Exact | undefined {
+  const found = fieldAt(details, ...key.split('/'));
+  return numberIn(isDetailList(found) && key.includes('loss') ? found.at(-1) : found);
+}
+
 export async function progressFrom(
   details: DetailMap,
   tensors: readonly TensorDraft[],
   signal: AbortSignal,
 ): Promise<Pick<CheckpointDraft, 'step' | 'epoch' | 'loss'>> {
-  const stored = new Map([...KEYS].map((key) => [key, numberIn(details.get(key))]));
+  const stored = new Map([...KEYS].map((key) => [key, storedAt(details, key)]));
   for (const tensor of tensors)
     if (KEYS.has(tensor.name)) stored.set(tensor.name, await scalarOf(tensor, signal));
   const isCount = (value: Exact | undefined): boolean => Number.isFinite(Number(value));
-  const [epoch, loss] = [stored.get('epoch'), stored.get('loss')];
+  const epoch = stored.get('epoch');
+  const loss = LOSS_KEYS.map((key) => stored.get(key)).find((value) => value !== undefined);
   return {
     step: STEP_KEYS.map((key) => stored.get(key)).find(isCount),
     epoch: isCount(epoch) ? Number(epoch) : undefined,

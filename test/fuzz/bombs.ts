@@ -288,7 +288,7 @@ export const BOMBS: Record<keyof typeof LIMITS, Record<string, Bomb>> = {
         return repeated(entry, 5);
       }),
   },
-  gzipBombBytes: {
+  bombBytes: {
     'a tar.gz of 32 GiB of zeros': () =>
       joined(gzipSync(tarMember('a', joined())), repeated(gzipSync(Buffer.alloc(16 * MiB)), 2048)),
   },

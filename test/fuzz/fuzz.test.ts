@@ -7,7 +7,7 @@ test('mutated inputs give a result or a tagged error', { timeout: 600_000 }, asy
   const options = { seed: 1, from: 0, to: 5000, untilMs: Infinity, studyOneIn: 8 };
   const tally = await fuzz(options, (fault) => faults.push(fault));
   expect(faults).toEqual([]);
-  expect(Object.keys(tally)).toHaveLength(21);
+  expect(Object.keys(tally)).toHaveLength(23);
   // A mutator that spoiled every input, or none, would test little.
   for (const [parser, { inputs, refused }] of Object.entries(tally)) {
     expect(refused, parser).toBeGreaterThan(0);

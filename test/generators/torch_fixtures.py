@@ -27,7 +27,6 @@ from torch.multiprocessing.spawn import spawn
 
 Answer = dict[str, Any]
 RANKS = 3
-UNDECODED = ["float8_e8m0fnu"]
 
 
 def measured(name: str, stored: object) -> Answer:
@@ -111,10 +110,7 @@ def float8(folder: Path) -> Answer:
     kinds = ["float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz", "float8_e8m0fnu"]
     tensors = {kind: values.to(getattr(torch, kind)) for kind in kinds}
     torch.save(tensors, folder / "float8.pt")
-    decoded = {kind: tensor for kind, tensor in tensors.items() if kind not in UNDECODED}
-    answer = checkpoint(decoded)
-    answer["tensors"] += [{"name": kind, "unreadable": True} for kind in UNDECODED]
-    return answer
+    return checkpoint(tensors)
 
 
 def big_endian(folder: Path) -> Answer:

@@ -1,10 +1,11 @@
 // Where a model's tensors are not what its settings call for.
 import { group } from 'd3';
 import type { Checkpoint } from '../../model/checkpoint';
+import { fieldAt, isDetailMap } from '../../model/detail';
 import { precisionOf } from '../../model/dtypes';
 import { memoised } from '../../model/memo';
 import type { Tensor } from '../../model/tensor';
-import { architectureOf } from './architecture';
+import { architectureOf, modelTensors } from './architecture';
 import type { Part } from './match';
 import type { Settings } from './settings';
 
@@ -23,6 +24,9 @@ export type Contradiction =
       readonly tensor: Tensor;
       readonly shape: readonly (number | undefined)[];
     }
+  /** A wrapper's name stands in those of the tensors. */
+  | { readonly what: 'wrapped'; readonly tensor: Tensor; readonly wrapper: string }
+  | { readonly what: 'rank'; readonly tensor: Tensor; readonly rank: number }
   | { readonly what: 'untied'; readonly tensor: Tensor; readonly embedding: Tensor };
 
 type Size = number | undefined;
@@ -103,4 +107,29 @@ export const contradictionsOf = memoised((checkpoint: Checkpoint): readonly Cont
     }
   }
   return found;
+});
+
+/** The files that `from_pretrained` looks for. A loop of one's own may unwrap the names of others. */
+const PRETRAINED =
+  /(?:^|\/)(?:model(?:-\d+-of-\d+)?\.safetensors|pytorch_model(?:-\d+-of-\d+)?\.bin)$/;
+const WRAPPER = /^module(?=\.)|(?<=^|\.)(?:_orig_mod|base_layer)(?=\.)/;
+
+/** What `torch.compile`, DDP or PEFT left in the names of a model that is to be loaded without them. */
+export const wrapperIn = memoised(({ files, tensors, details }: Checkpoint): Contradiction[] => {
+  if (details.has('adapter_config.json') || !files.some((it) => PRETRAINED.test(it))) return [];
+  const tensor = modelTensors(tensors).find(({ name }) => WRAPPER.test(name));
+  return tensor ? [{ what: 'wrapped', tensor, wrapper: WRAPPER.exec(tensor.name)![0] }] : [];
+});
+
+/** Of a plain LoRA, whose config gives one rank for all. */
+export const wrongRanksIn = memoised(({ tensors, details }: Checkpoint): Contradiction[] => {
+  const setting = (key: string) => fieldAt(details, 'adapter_config.json', key);
+  const [rank, pattern] = [setting('r'), setting('rank_pattern')];
+  const varies = (isDetailMap(pattern) && pattern.size > 0) || setting('target_parameters');
+  if (setting('peft_type') !== 'LORA' || typeof rank !== 'number' || varies) return [];
+  return tensors
+    .filter(
+      ({ name, shape }) => name.endsWith('.lora_A.weight') && shape.length > 1 && shape[0] !== rank,
+    )
+    .map((tensor) => ({ what: 'rank', tensor, rank }));
 });

@@ -1,6 +1,6 @@
 // A unit's step, loss and details, from itself, its name and the settings beside it.
 import { LINKS_HINT } from '../../formats/clutter';
-import { folderOf, groupBy, nameOf } from '../../formats/paths';
+import { folderOf, groupBy, nameOf, plainNameOf } from '../../formats/paths';
 import type { Checkpoint, Problem } from '../../model/checkpoint';
 import type { Detail } from '../../model/detail';
 import type { Exact } from '../../model/measurements';
@@ -83,7 +83,7 @@ function place(
   const details = new Map<string, Detail>(draft.details);
   for (const file of [...unit.files.slice(1), ...sidecars]) {
     const settings = settingsIn(file);
-    if (settings !== undefined) details.set(nameOf(file.path), settings);
+    if (settings !== undefined) details.set(plainNameOf(file.path), settings);
   }
   const bytes = files.reduce((sum, file) => sum + file.bytes, 0);
   const tensors = draft.graph ? draft.tensors : dequantised(draft.tensors, details);

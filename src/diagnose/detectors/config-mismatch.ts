@@ -1,5 +1,10 @@
 import { architectureOf } from '../../catalog/architecture/architecture';
-import { contradictionsOf, type Contradiction } from '../../catalog/architecture/contradictions';
+import {
+  contradictionsOf,
+  wrapperIn,
+  wrongRanksIn,
+  type Contradiction,
+} from '../../catalog/architecture/contradictions';
 import { storedTwiceIn } from '../../catalog/architecture/tied';
 import { deltaOf } from '../../model/measurements';
 import { hasValues, sameShape } from '../../model/tensor';
@@ -14,6 +19,8 @@ export interface ConfigMismatch {
 export const configMismatch: Detector<ConfigMismatch> = function* ({ run, study }) {
   const reasons = new Set<string>();
   for (const [index, checkpoint] of run.checkpoints.entries()) {
+    const ranks = wrongRanksIn(checkpoint);
+    if (ranks.length > 0) yield { kind: 'config-mismatch', index, contradictions: ranks };
     // An exported graph names its weights in its own way, and damage has its own findings.
     if (
       !checkpoint.details.has('config.json') ||
@@ -23,6 +30,10 @@ export const configMismatch: Detector<ConfigMismatch> = function* ({ run, study 
       continue;
     const { settings, flow } = architectureOf(checkpoint);
     if (settings.source !== 'config.json' || settings.type === undefined) continue;
+    if (wrapperIn(checkpoint).length > 0) {
+      yield { kind: 'config-mismatch', index, contradictions: wrapperIn(checkpoint) };
+      continue;
+    }
     if (flow === undefined) {
       reasons.add(`the layout of this “${settings.type.slice(0, 40)}” model is not known`);
       continue;

@@ -41,6 +41,11 @@ test.each([
   ],
   ['a flipped exponent', { 'fc.weight': [[64, 96], (it) => (it[70] *= 2 ** 128)] }, ['outlier']],
   ['one live channel among dead ones', { 'bn.bias': [[64], (it) => (it.fill(1e-9)[3] = 0.5)] }, []],
+  [
+    'a matrix out of scale',
+    { 'fc.weight': [[64, 96], (it) => it.set(it.map((value) => value * 1e30))] },
+    ['outlier'],
+  ],
   ['new tokens at zero', { 'wte.weight': [[64, 16], zero(61 * 16)] }, ['untrained-rows']],
   [
     'new tokens at one mean',
@@ -94,4 +99,24 @@ test('an empty state dict has no weights, and a scheduler needs none', async () 
   expect(await alarmsAt('empty.pt')).toEqual(['no-weights']);
   expect(await alarmsAt('nested.pt')).toEqual(['no-weights']);
   expect(await alarmsAt('scheduler.pt')).toEqual([]);
+});
+
+test.each([
+  ['_orig_mod.fc.weight', ['config-mismatch']],
+  ['module.fc.weight', ['config-mismatch']],
+  ['fc.base_layer.weight', ['config-mismatch']],
+  ['conv_module.fc.weight', []],
+])('%s beside a config', async (name, alarms) => {
+  const config = inputFile('model/config.json', '{"model_type": "novel"}');
+  expect(await alarmsOf(config, file({ [name]: [[8, 8]] }))).toEqual(alarms);
+});
+
+test.each([
+  [{ r: 4 }, []],
+  [{ r: 8 }, ['config-mismatch']],
+  [{ r: 8, rank_pattern: { q: 4 } }, []],
+])('an adapter of rank 4 whose config says %j', async (settings, alarms) => {
+  const config = JSON.stringify({ peft_type: 'LORA', ...settings });
+  const factors = file({ 'q.lora_A.weight': [[4, 16]], 'q.lora_B.weight': [[16, 4]] });
+  expect(await alarmsOf(inputFile('model/adapter_config.json', config), factors)).toEqual(alarms);
 });

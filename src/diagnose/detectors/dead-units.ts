@@ -3,8 +3,9 @@ import { classOf, expertBankOf } from '../../model/classes';
 import { DTYPES, isDType } from '../../model/dtypes';
 import type { Tensor } from '../../model/tensor';
 import { unchecked, type Detector, type Subject } from '../detector';
-import { rateRiseOf, storedLossOf, type RateRise } from '../signals/curves';
+import { rateIn, rateRiseOf, storedLossOf, type RateRise } from '../signals/curves';
 import { isStarved, turnOf } from '../signals/gradients';
+import { harmAt, hasLearnedBy } from '../signals/harm';
 import {
   intervalsOf,
   isMatrix,
@@ -41,6 +42,8 @@ const NOTED_SHARE = 1 / 8;
 const RESTING_TURN = 1 / 100;
 /** A pretrained model comes with a few layers of mostly dead channels, which are no fault of this run. */
 const INHERITED_SHARE = 1 / 10;
+/** Of the first known learning rate. */
+const FAINT_RATE = 1 / 1000;
 
 /** An embedding under any name is a matrix without a bias, first in the model or as long as its head. */
 function unitsOf(
@@ -133,12 +136,30 @@ function layersOf(subject: Subject, intervals: readonly Interval[]): DeadLayer[]
 const isMany = ({ units, dead, of }: DeadLayer): boolean =>
   units !== 'tokens' && dead >= of * (units === 'experts' ? 1 / 4 : 1 / 2);
 
+/** Where the rate has decayed to nothing, rows stand still by rounding. */
+function tellingIntervals(subject: Subject): Interval[] {
+  const moving = intervalsOf(subject).filter(({ move }) => move > 0);
+  const rates = moving.map(({ index }) => rateIn(subject, index));
+  const usual = rates.find(Boolean) ?? 0;
+  return moving.filter((_, at) => !(rates[at]! < FAINT_RATE * usual));
+}
+
+/** A layer with no live unit left would ruin the loss. One that stops whole and does no harm was frozen. */
+function isFrozen(subject: Subject, { tensor, index, dead, of }: DeadLayer): boolean {
+  const member = dead === of && weightsOf(subject).find((it) => it.tensor === tensor);
+  if (!member || !member.deltas[index - 1] || stillRowsOf(member, index - 1) >= of / 2)
+    return false;
+  return (
+    hasLearnedBy(subject, index - 1) && ['none', 'improved'].includes(harmAt(subject, index - 1))
+  );
+}
+
 export const deadUnits: Detector<DeadUnits> = function* (subject) {
   const shortfall = shortfallOf(subject, 2);
   if (shortfall) return yield unchecked('dead-units', shortfall);
-  const intervals = intervalsOf(subject).filter(({ move }) => move > 0);
+  const intervals = tellingIntervals(subject);
   if (!intervals[0]) return;
-  const all = layersOf(subject, intervals);
+  const all = layersOf(subject, intervals).filter((layer) => !isFrozen(subject, layer));
   const isOld = ({ index, units }: DeadLayer): boolean =>
     units === 'units' && index === intervals[0]!.index;
   const moving = weightsOf(subject).filter((it) => isMatrix(it) && it.moves > 0);

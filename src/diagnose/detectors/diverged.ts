@@ -198,7 +198,7 @@ export const diverged: Detector<Diverged> = function* (subject) {
     const rest = shortfall
       ? `and ${shortfall.replace(/^only/, 'there is only')}`
       : 'so only the weights were judged';
-    yield unchecked('diverged', `no loss is stored or logged, ${rest}`);
+    yield unchecked('diverged', `no training loss was found, ${rest}`);
   } else if (!loss.mustFall) {
     yield unchecked(
       'diverged',

@@ -1,6 +1,6 @@
 import type { Checkpoint } from '../../model/checkpoint';
 import { isParameter } from '../../model/classes';
-import { isDetailMap } from '../../model/detail';
+import { isDetailMap, type DetailMap } from '../../model/detail';
 import { memoised } from '../../model/memo';
 import { countOf, type Tensor } from '../../model/tensor';
 import type { Detector } from '../detector';
@@ -15,14 +15,16 @@ export interface NoWeights {
 const HOLDS_ONLY_TENSORS = /safetensors|GGUF|npz/i;
 const MODEL_KEY = /^(?:model|net|module|(?:model_)?state_dict)$/;
 
+const hasEmptyModel = (details: DetailMap): boolean =>
+  [...details].some(
+    ([key, value]) => MODEL_KEY.test(key) && isDetailMap(value) && value.size === 0,
+  );
+
 /** `torch.save` writes schedulers and settings too, so its file must be empty or have a place for a model. */
 function isWeightsFile({ format, details }: Checkpoint): boolean {
   if (HOLDS_ONLY_TENSORS.test(format)) return true;
   const own = [...details].filter(([key]) => !key.endsWith('.json'));
-  const lacksModel = own.some(
-    ([key, value]) => MODEL_KEY.test(key) && isDetailMap(value) && value.size === 0,
-  );
-  return format.includes('PyTorch') && (own.length === 0 || lacksModel);
+  return format.includes('PyTorch') && (own.length === 0 || hasEmptyModel(details));
 }
 
 /** ZeRO-3 keeps small parameters whole, so vectors beside the placeholders do not count. */
@@ -37,12 +39,13 @@ function placeholdersIn(tensors: readonly Tensor[]): Tensor[] {
 const lackOf = memoised((checkpoint: Checkpoint): Pick<NoWeights, 'cause' | 'tensors'> | null => {
   const { tensors, details, graph, problems, unread = [] } = checkpoint;
   if (graph) return null;
-  if (tensors.length > 0) {
+  const hasOnlyState = tensors.every(({ role }) => role !== 'weight') && hasEmptyModel(details);
+  if (tensors.length > 0 && !hasOnlyState) {
     const placeholders = placeholdersIn(tensors);
     return placeholders.length > 0 ? { cause: 'placeholders', tensors: placeholders } : null;
   }
   if (!isWeightsFile(checkpoint) || problems.length + unread.length > 0) return null;
-  return { cause: details.has('tokenizer.ggml.tokens') ? 'vocabulary' : 'no-tensors', tensors };
+  return { cause: details.has('tokenizer.ggml.tokens') ? 'vocabulary' : 'no-tensors', tensors: [] };
 });
 
 export const noWeights: Detector<NoWeights> = function* ({ run }) {

@@ -37,7 +37,11 @@ function inLog(subject: Subject, log: Series): NonFiniteLoss | [] {
   const bad = badPointsOf(subject, log);
   const points = bad.filter(Boolean).length;
   if (points === 0) return [];
-  const tail = startOfTail(bad, Boolean);
+  const end = startOfTail(bad, Boolean);
+  // A log may write NaN for the epochs without an evaluation.
+  const gap = bad.lastIndexOf(false, end - 2);
+  const isGap = log.kind === 'eval-loss' && end > 1 && bad.length - end <= end - 2 - gap;
+  const tail = isGap ? -1 : end;
   const first = tail < 0 ? bad.indexOf(true) : tail;
   const curve = curveOf(subject, log);
   const step = log.steps[first]!;

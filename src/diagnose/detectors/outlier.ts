@@ -1,4 +1,5 @@
 import { isParameter, isTrained } from '../../model/classes';
+import { isFloating } from '../../model/dtypes';
 import type { Statistics } from '../../model/measurements';
 import { countOf, type Tensor } from '../../model/tensor';
 import type { Detector } from '../detector';
@@ -16,18 +17,25 @@ export interface Outlier {
 
 /** Among dead channels that decayed to 1e-9, the few live ones are a million times the typical too. */
 const LEAST_MAGNITUDE = 1000;
+/** Past the range of f16, which no matrix that works comes near. */
+const OUT_OF_SCALE = 1e6;
 
 function outlierIn(
   tensor: Tensor,
   { outliers, typical, min, max }: Statistics,
 ): Omit<Outlier, 'index'> | undefined {
-  if (!outliers?.isExact || typical === undefined || min === null || max === null) return undefined;
+  if (typical === undefined || min === null || max === null) return undefined;
   const size = countOf(tensor.shape);
+  const value = max > -min ? max : min;
+  // Masks and counts have one sign, and packed codes are integers.
+  const isSigned = min < 0 && max > 0 && isFloating(tensor.dtype);
+  if (typical >= OUT_OF_SCALE && isSigned && tensor.shape.length > 1 && isParameter(tensor))
+    return { kind: 'outlier', tensor, count: size, value, typical };
+  if (!outliers?.isExact) return undefined;
   const isLearnt =
     isParameter(tensor) || (isTrained(tensor) && tensor.shape.length > 1 && size >= 256);
   const { count, position } = outliers;
   const isFew = count <= Math.max(1, Math.min(size / 20, 16), size / 10_000);
-  const value = max > -min ? max : min;
   if (!isLearnt || !isFew || Math.abs(value) < LEAST_MAGNITUDE) return undefined;
   return { kind: 'outlier', tensor, count, value, position, typical };
 }
@@ -36,7 +44,7 @@ function outlierIn(
 export const outlier: Detector<Outlier> = function* ({ history }) {
   for (const { track, statistics } of history.tracks) {
     for (const [index, measured] of statistics.entries()) {
-      const found = measured?.outliers && outlierIn(track.tensors[index]!, measured);
+      const found = measured && outlierIn(track.tensors[index]!, measured);
       if (!found) continue;
       yield { ...found, index };
       break;

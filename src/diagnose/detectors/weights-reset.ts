@@ -2,7 +2,7 @@ import { least, range, sum } from 'd3';
 import { deltaOf } from '../../model/measurements';
 import { sameShape } from '../../model/tensor';
 import { unchecked, wanted, type Detector, type Subject } from '../detector';
-import { harmAt, lossLevelIn } from '../signals/harm';
+import { harmAt, hasLearnedBy, lossLevelIn } from '../signals/harm';
 import {
   intervalsOf,
   isMatrix,
@@ -122,10 +122,12 @@ function resetIn(
     lossLevelIn(subject, at),
   );
   const lost = (level ?? NaN) - (lossLevelIn(subject, index - 1) ?? NaN);
+  // A loss that is still no better than the run's first has learnt nothing again.
+  const isAtStart = hasLearnedBy(subject, index - 1) && last! >= lossLevelIn(subject, 0)!;
   const staysLost =
     normAfter > (3 / 4) * normBefore &&
     harmAt(subject, index) === 'lasting' &&
-    (!next || level! - last! < lost / 3);
+    (!next || level! - last! < lost / 3 || isAtStart);
   return staysLost || harmAt(subject, index) === 'improved'
     ? undefined
     : { ...found, sign: 'back' };

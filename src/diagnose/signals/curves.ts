@@ -24,11 +24,19 @@ export const logsOf = ({ run }: Subject, kind: SeriesKind): Series[] =>
   (run.series ?? []).filter((it) => it.kind === kind && it.source !== 'checkpoints');
 
 /** A log may count steps where the checkpoints count epochs, or the other way round. */
-function positionsOn(subject: Subject, { unit }: Series): number[] {
+function positionsOn(subject: Subject, { unit, steps }: Series): number[] {
   const { checkpoints, series = [] } = subject.run;
+  // A loop may store `epoch` from 0, and write `epoch + 1` in its log and its files' names.
+  const isAhead =
+    unit === 'epoch' &&
+    steps[0] === 1 &&
+    checkpoints.some(({ step }) => step !== null) &&
+    checkpoints.every(
+      ({ step, label }) => step === null || Number(/\d+/.exec(label)?.[0]) === Number(step) + 1,
+    );
   const epochs = series.find((it) => /(?:^|\/)epoch$/i.test(it.name) && it.unit === 'step');
   return checkpoints.map(({ step, stepUnit = 'step' }, index) => {
-    if (step !== null && stepUnit === unit) return Number(step);
+    if (step !== null && stepUnit === unit) return Number(step) + Number(isAhead);
     if (unit !== 'step') return NaN;
     if (step === null || !epochs) return optimizerStepsOf(statesOf(subject)[index]!) ?? NaN;
     return epochs.steps[bisectRight(epochs.values, Number(step)) - 1] ?? NaN;

@@ -16,6 +16,12 @@ const levelsOf = memoised((subject: Subject): (number | undefined)[] => {
 export const lossLevelIn = (subject: Subject, index: number): number | undefined =>
   levelsOf(subject)[index];
 
+/** The loss has fallen by half since the first checkpoint. */
+export function hasLearnedBy(subject: Subject, index: number): boolean {
+  const [first = NaN, level = NaN] = [lossLevelIn(subject, 0), lossLevelIn(subject, index)];
+  return first - level > Math.abs(first) / 2;
+}
+
 export type Harm = 'unknown' | 'improved' | 'none' | 'recovered' | 'lasting';
 
 /** How the loss took what happened in the interval that ends at `index`. */

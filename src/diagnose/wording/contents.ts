@@ -2,7 +2,7 @@
 import type { Contradiction } from '../../catalog/architecture/contradictions';
 import { plainText, type Sentence, type Target } from '../../model/finding';
 import type { RowSet } from '../../model/measurements';
-import { unravel } from '../../model/tensor';
+import { countOf, unravel } from '../../model/tensor';
 import { formatBytes, formatCount, formatShape, formatValue, plural } from '../../model/wording';
 import { atPlace, listOf, say, strong, tensorLink, valuesAt } from './sentences';
 import { markAt, type Wording } from './words';
@@ -31,6 +31,16 @@ export const outlier: Wording<'outlier'> = (
   { run },
 ) => {
   const target = valuesAt(run, index, tensor);
+  if (count === countOf(tensor.shape))
+    return {
+      lines: [
+        say`${strong(say`A whole weight is out of scale${atPlace(run, index)}`)}: ${tensorLink(tensor, target)} has values of about ${formatValue(typical, 2)}.`,
+      ],
+      remedy:
+        'No trained weight is so large. Look for a wrong scale or type, or a blow-up before the save.',
+      target,
+      marks: markAt(index, 'outlier'),
+    };
   const headline = say`A weight holds ${count === 1 ? 'a wild value' : plural(count, 'wild value')}${atPlace(run, index)}`;
   const place = position === undefined ? '' : ` at [${unravel(position, tensor.shape).join(', ')}]`;
   return {
@@ -55,7 +65,7 @@ export const noWeights: Wording<'no-weights'> = ({ index, cause, tensors }, { ru
     };
   const isEmpty = cause === 'no-tensors';
   const what = isEmpty
-    ? say`its file lists no tensors`
+    ? say`its file lists no tensors of a model`
     : say`${listOf(tensors, (it) => tensorLink(it, target))} ${tensors.length === 1 ? 'is a placeholder' : 'are placeholders'} with no elements`;
   return {
     lines: [say`${strong(say`The weights were not saved${atPlace(run, index)}`)}: ${what}.`],
@@ -75,6 +85,10 @@ function contradictionSentence(found: Contradiction, target: Target): Sentence {
       return say`${{ ...tensorLink(found.tensor, target), text: found.module }} lies beyond its ${plural(found.layers, 'layer')}`;
     case 'size':
       return say`${tensorLink(found.tensor, target)} is ${formatShape(found.tensor.shape)}, not ${formatShape(found.shape.map((size) => size ?? '…'))}`;
+    case 'wrapped':
+      return say`names such as ${tensorLink(found.tensor, target)} hold a wrapper’s “${found.wrapper}”`;
+    case 'rank':
+      return say`${tensorLink(found.tensor, target)} is of rank ${String(found.tensor.shape[0])}, not ${String(found.rank)}`;
     case 'untied':
       return say`${tensorLink(found.tensor, target)} differs from ${tensorLink(found.embedding, target)}, to which it is tied`;
   }
@@ -84,6 +98,9 @@ const CONSEQUENCES: Readonly<Record<Contradiction['what'], string>> = {
   absent: 'Loading fills what is absent with random values, and only warns.',
   surplus: 'Loading drops the layers beyond, and only warns.',
   size: 'Loading will fail. Save the config from the same model as the weights.',
+  wrapped:
+    'Loading finds no weight under such a name, and only warns. Unwrap the model, or merge its adapter, before saving.',
+  rank: 'Loading will fail. Save the config from the same adapter as the weights.',
   untied:
     'Loading may replace one with the other. If both were trained, set tie_word_embeddings to false.',
 };
@@ -91,7 +108,8 @@ const CONSEQUENCES: Readonly<Record<Contradiction['what'], string>> = {
 export const configMismatch: Wording<'config-mismatch'> = ({ index, contradictions }, { run }) => {
   const tensorOf = (found: Contradiction) => ('tensor' in found ? found.tensor : undefined);
   const target = valuesAt(run, index, tensorOf(contradictions[0]!));
-  const headline = say`The tensors contradict config.json${atPlace(run, index)}`;
+  const config = contradictions[0]!.what === 'rank' ? 'adapter_config.json' : 'config.json';
+  const headline = say`The tensors contradict ${config}${atPlace(run, index)}`;
   return {
     lines: [
       say`${strong(headline)}: ${listOf(contradictions, (it) => contradictionSentence(it, target))}.`,
@@ -101,7 +119,7 @@ export const configMismatch: Wording<'config-mismatch'> = ({ index, contradictio
     items: contradictions.map((it) => ({
       index,
       tensor: tensorOf(it)?.name,
-      message: `Against config.json, ${plainText(contradictionSentence(it, target))}.`,
+      message: `Against ${config}, ${plainText(contradictionSentence(it, target))}.`,
     })),
     marks: markAt(index, 'config differs', 'error'),
   };

@@ -31,7 +31,7 @@ function ofRun(subject: Subject, finite: string, verified: Sentence): Omit<Sound
     const lack =
       placesOf(subject).length === 0
         ? 'They have no steps'
-        : 'They are few, and no loss is stored or logged';
+        : 'They are few, and no training loss was found';
     return {
       isHealthy: false,
       lines: [say`${strong('Too little to judge the run by.')} ${checked}. ${lack}.${verified}`],

@@ -64,6 +64,8 @@ const FORMS: readonly (readonly [what: string, form: RegExp])[] = [
     /([?&](?:amp;)?(?:[\w-]{0,30}(?:signature|credential|token|secret|password|api_?key|accesskeyid|accessid)|sig|key|auth|hmac|jwt|policy|key-pair-id)=)(?!\[left)([^\s&#'"<>]+)/gi,
   ],
   ['a webhook', /(hooks\.slack\.com\/\w+\/|discord(?:app)?\.com\/api\/webhooks\/)([\w/-]+)/g],
+  ['a token', /(api\.telegram\.org\/(?:file\/)?bot)(\d+:[\w-]+)/g],
+  ['a password', /(\bcurl [^\n]{0,500}?(?:-u|--user)[ =]["']?[^\s:]{1,200}:)(?!\[left)([^\s"']+)/g],
   ['a token', /(\bBearer )(?=\S{0,200}\d)([\w.~+/=-]{12,})/g],
   [
     'a token',

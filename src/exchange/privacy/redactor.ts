@@ -1,6 +1,6 @@
 // Takes credentials and home folders out of all that is made to be sent.
 import { checkpointsOf, type Catalog } from '../../model/checkpoint';
-import { isDetailList, isDetailMap, type Detail, type DetailMap } from '../../model/detail';
+import { isDetailList, isDetailMap, textAt, type Detail, type DetailMap } from '../../model/detail';
 import { isCredential, LEFT_OUT, namesCredential, withoutCredentials } from './credentials';
 
 /** Clusters mount homes a few folders down: `/mnt/nfs/home/NAME`. A URL's path is no folder. */
@@ -27,6 +27,16 @@ function keyBefore(list: readonly Detail[], at: number): string | undefined {
   return /^--[^=]+$/.test(before) || list.length === 2 ? before : undefined;
 }
 
+/** The key that a field stands under, which its neighbours may tell better than its own name. */
+function keyWithin(map: DetailMap, name: string, outer: string): string {
+  // Kubernetes names a setting beside its value. Weights & Biases and OmegaConf wrap it.
+  if (name === 'value' || name === '_val')
+    return textAt(map, 'name') || textAt(map, 'key') || outer;
+  const isLogin =
+    /^(?:pass|pw)$/.test(name) && ['user', 'username', 'login'].some((it) => map.has(it));
+  return isLogin ? 'password' : name;
+}
+
 /** Calls `onSecret` for each text that its key gives away, and for none that only its form does. */
 export function findSecrets(
   detail: Detail,
@@ -36,9 +46,7 @@ export function findSecrets(
   if (typeof detail === 'string') {
     if (isCredential(key, detail)) onSecret(key, detail);
   } else if (isDetailMap(detail)) {
-    // Weights & Biases and OmegaConf wrap each setting.
-    for (const [name, value] of detail)
-      findSecrets(value, onSecret, name === 'value' || name === '_val' ? key : name);
+    for (const [name, value] of detail) findSecrets(value, onSecret, keyWithin(detail, name, key));
   } else if (isDetailList(detail)) {
     detail.forEach((item, at) => findSecrets(item, onSecret, keyBefore(detail, at)));
   }
@@ -123,10 +131,10 @@ export class Redactor {
 
   private map(map: DetailMap, outer = ''): DetailMap {
     return new Map(
-      [...map].map(([key, value]) => {
-        const wraps = key === 'value' || key === '_val';
-        return [this.name(key), this.detail(value, wraps ? outer : key)];
-      }),
+      [...map].map(([key, value]) => [
+        this.name(key),
+        this.detail(value, keyWithin(map, key, outer)),
+      ]),
     );
   }
 
