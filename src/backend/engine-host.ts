@@ -1,6 +1,6 @@
 // The engine's worker. Opening, grouping, scanning and diagnosis are directed from here, so that the
 // page's thread only draws.
-import { Feed, type Update } from '../engine/feed';
+import { Feed, isSentInParts, type Update } from '../engine/feed';
 import { Session } from '../engine/session';
 import { Channel } from './channel';
 import {
@@ -62,6 +62,10 @@ export function hostEngine({ port, width, command }: Extract<Role, { role: 'engi
     holdScan: (isHeld) => pool.holdBackground(isHeld),
   } satisfies EngineCalls);
   session.subscribe(() => void flush());
+  // Each part of a long listing would wait behind the scan's results.
+  session.beforeScan = async () => {
+    if (isSentInParts(session.snapshot.catalog)) await flush();
+  };
 
   if (command !== undefined) {
     import('./served-files').then(({ ServedFiles }) => {

@@ -1,6 +1,6 @@
 // Keeps a copy of a catalog and its measurements up to date across a thread or a network. Only what
 // is new is sent, in messages that each take a few milliseconds to receive.
-import type { Catalog } from '../model/checkpoint';
+import { checkpointsOf, type Catalog } from '../model/checkpoint';
 import { MeasurementStore } from '../model/measurement-store';
 import type { Change, Measure, Measurements } from '../model/measurements';
 import { patchBetween, patched, type Patch } from './patch';
@@ -19,6 +19,10 @@ export interface Update {
   /** An undefined value takes the entry away. */
   readonly entries?: readonly (readonly [kind: Measure, key: string, value: unknown])[];
 }
+
+export const isSentInParts = (catalog: Catalog): boolean =>
+  checkpointsOf(catalog).reduce((sum, { tensors }) => sum + tensors.length, 0) >
+  TENSORS_IN_AN_UPDATE;
 
 /** The catalogs on the way from one to the other, each with a few more tensors. */
 function* stepsBetween(before: Catalog, after: Catalog): Generator<Catalog> {

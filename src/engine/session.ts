@@ -54,6 +54,8 @@ export class Session {
   scansUnasked = true;
   /** Puts into the store what was measured of these files before. */
   recall?: (catalog: Catalog) => Promise<void>;
+  /** A scan waits for this. */
+  beforeScan?: () => Promise<void>;
   private readonly listeners = new Set<(snapshot: Snapshot) => void>();
   private readonly scanner: Scanner;
   private files = new OpenFiles();
@@ -304,6 +306,7 @@ export class Session {
     while (!isCurrent() && !signal.aborted) {
       const { catalog, tracks } = this.snapshot;
       await this.recall?.(catalog);
+      await this.beforeScan?.();
       const { remote } = this;
       const chains = [...(scanned = tracks).values()].flatMap(chainsOf);
       const served = new Set(chains.filter((chain) => remote?.holds(chain)));
