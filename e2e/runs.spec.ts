@@ -150,11 +150,11 @@ test('a long verdict folds only in a low window', async ({ page }) => {
   await page.setViewportSize({ width: 1000, height: 2000 });
   await openPaths(page, [inputOf('run-spike-then-nan'), inputOf('run-healthy')]);
   const more = verdict(page).getByRole('button', { name: 'More', exact: true });
-  const last = verdict(page).locator('p').last();
+  const last = verdict(page).getByText('This run looks healthy');
   await expect(last).toBeInViewport();
   await expect(more).toBeHidden();
   await page.setViewportSize({ width: 1000, height: 640 });
-  await expect(last).not.toBeInViewport();
+  await expect(last).toBeHidden();
   await more.click();
   await expect(last).toBeInViewport();
 });

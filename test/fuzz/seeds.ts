@@ -137,7 +137,13 @@ function* seedsOf(name: string, files: Files): Iterable<Seed> {
     const isRun = near.every((other) => /\d/.test(basename(other)));
     const isTree = paths.some((other) => other.endsWith('_METADATA'));
     const kept = isTree ? paths : refers ? near : near.slice(0, isRun ? 1 : MOST_SIBLINGS);
-    const company = Object.fromEntries([...kept, path].map((one) => [one, files[one]!]));
+    // A log is refused without a checkpoint.
+    const saves = /tfevents|\.csv$/.test(path)
+      ? paths.filter((it) => /\.(pt|ckpt|safetensors)$/.test(it))
+      : [];
+    const company = Object.fromEntries(
+      [...kept, ...saves.slice(0, 1), path].map((one) => [one, files[one]!]),
+    );
     yield* layersOf(path, {
       name: `${name}/${path}`,
       bytes: files[path]!,

@@ -40,7 +40,7 @@ function ofRun(subject: Subject, finite: string, verified: Sentence): Omit<Sound
   }
   const course = ends
     ? ` The loss went from ${formatValue(ends.from, 3)} to ${formatValue(ends.to, 3)}.`
-    : ' No loss is stored or logged.';
+    : ' No training loss was found.';
   let opening = strong(
     lossOf(subject)?.mustFall
       ? 'This run looks healthy.'
