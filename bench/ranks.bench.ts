@@ -3,14 +3,12 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { randomLcg, randomNormal } from 'd3';
-import { readPathsWith } from '../src/bytes/sources';
 import { openTask, tasksOf } from '../src/catalog/open-file';
 import { filesAt } from '../src/cli/files';
-import { pathSource } from '../src/cli/path-source';
 import { formatBytes } from '../src/model/wording';
 import { rowShards, zero3, type ValuesOf } from '../test/support/ranks';
 import { bytesOf, safetensors, writeSparse } from '../test/support/writers';
-import { againstBareRead, memoryOfDrop } from './baseline';
+import { againstBareRead, bytesReadBy, memoryOfDrop } from './baseline';
 import { generated, medianOf, seconds, timeDrop, type Benchmark } from './harness';
 import { GiB, MiB, transformer } from './weights';
 
@@ -30,26 +28,17 @@ const valuesOf: ValuesOf = (_, from, count) => {
   return parts;
 };
 
-async function bytesReadToList(folder: string) {
-  let bytes = 0;
-  readPathsWith((origin) => {
-    const source = pathSource(origin);
-    return {
-      ...source,
-      read: (offset, length) => ((bytes += length), source.read(offset, length)),
-      stream: (offset, length) => ((bytes += length), source.stream(offset, length)),
-    };
-  });
+function bytesReadToList(folder: string) {
   const surroundings = {
     neighbours: new Map(),
     signal: new AbortController().signal,
     progress: async () => {},
   };
-  for (const task of await tasksOf(await filesAt([folder])))
-    if ((await openTask(task, surroundings)).some(({ kind }) => kind === 'refused'))
-      throw new Error(`${folder} did not open.`);
-  readPathsWith(pathSource);
-  return bytes;
+  return bytesReadBy(async () => {
+    for (const task of await tasksOf(await filesAt([folder])))
+      if ((await openTask(task, surroundings)).some(({ kind }) => kind === 'refused'))
+        throw new Error(`${folder} did not open.`);
+  });
 }
 
 /** With `isRepeated`, every save holds the history so far, as a Trainer's do. Else only the last has one. */

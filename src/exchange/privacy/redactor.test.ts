@@ -91,7 +91,7 @@ describe('home folders', () => {
     ['/mnt/nfs/home/alice', '~'],
     ['best_k_models//home/alice/a.ckpt', 'best_k_models/~/a.ckpt'],
     ['C:\\Users\\Alice B\\runs', '~\\runs'],
-    ['/root/.cache/x', '~/.cache/x'],
+    ['/root/runs/a', '~/runs/a'],
     ['No file /gpfs/u/alice/a.', 'No file ~/a.'],
     ['/gpfs/u/alice2/a', '/gpfs/u/alice2/a'],
     ['model/users/embedding', 'model/users/embedding'],
