@@ -3,13 +3,13 @@ import type { Backend } from '../backend/backend';
 import { httpTransport } from '../backend/http-transport';
 import { SECRET } from '../backend/routes';
 import { localBackend, servedBackend } from '../backend/worker-backend';
-import { isEmpty } from '../engine/snapshot';
+import { hasFullVerdict, isEmpty, type Snapshot } from '../engine/snapshot';
 import type { InputFile } from '../model/origin';
 import { mount } from './mount';
 import { openLink, settleView } from './shell/landing';
 import { preload } from './shell/preload';
 import { followAddress } from './state/link';
-import { mark } from './state/marks';
+import { mark, type Mark } from './state/marks';
 import { openInputs, reportFailure } from './state/opening';
 import { presetView } from './state/sharing';
 import { notebookFrame, siteSetting } from './state/sharing-address';
@@ -31,7 +31,10 @@ function startAsPage(): void {
   mount(root, { backend, view: location.hash.slice(1) });
   followAddress(() => settleView({ tellStale: true }));
   followFindingsInTitle();
-  backend.subscribe(markScanned());
+  backend.subscribe(marking('scanned', ({ complete }) => complete));
+  backend.subscribe(
+    marking('recalled', (now) => now.recalled !== undefined && hasFullVerdict(now)),
+  );
   openLink().catch(reportFailure);
   addEventListener('load', preload);
 }
@@ -46,11 +49,12 @@ function commandBackend(): Backend {
   return servedBackend(startWorker, httpTransport(new URL('./', url).href, secret));
 }
 
-function markScanned(): Parameters<Backend['subscribe']>[0] {
+/** Marks once for each set of checkpoints. */
+function marking(name: Mark, isDue: (now: Snapshot) => boolean): (now: Snapshot) => void {
   let marked = backend.snapshot.tracks;
   return (snapshot) => {
-    if (!snapshot.complete || snapshot.tracks === marked || isEmpty(snapshot)) return;
+    if (!isDue(snapshot) || snapshot.tracks === marked || isEmpty(snapshot)) return;
     marked = snapshot.tracks;
-    mark('scanned');
+    mark(name);
   };
 }

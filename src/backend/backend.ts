@@ -20,6 +20,8 @@ export interface Backend {
   cancel(): void;
   /** Starts or resumes the scan, and resolves when all is measured or the user has cancelled. */
   scan(): Promise<Snapshot>;
+  /** Holds all that was recalled from the cache against the bytes. */
+  readAgain(): Promise<void>;
   /** Measures these now: what the user looks at, or a comparison that the scan does not make. */
   measure(chains: readonly Chain[], signal?: AbortSignal): Promise<void>;
   configure(settings: Partial<Settings>): void;

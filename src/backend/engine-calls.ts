@@ -34,6 +34,7 @@ export interface EngineCalls {
   closeAll(): Promise<void>;
   cancel(): void;
   scan(): Promise<void>;
+  readAgain(): Promise<void>;
   measure(chains: readonly Chain[], signal: AbortSignal): Promise<void>;
   configure(settings: Partial<Settings>): void;
   /** While the page's own pool is busy. */

@@ -1,7 +1,9 @@
 // The engine's worker. Opening, grouping, scanning and diagnosis are directed from here, so that the
 // page's thread only draws.
+import { Cache } from '../engine/cache/cache';
 import { Feed, isSentInParts, type Update } from '../engine/feed';
 import { Session } from '../engine/session';
+import { browserShelf } from './browser-shelf';
 import { Channel } from './channel';
 import {
   NOTHING_SHOWN,
@@ -11,6 +13,20 @@ import {
   type Role,
 } from './engine-calls';
 import { portPool } from './port-pool';
+
+/** While a scan runs, and once it rests. Saving waits, so that the page is drawn first. */
+const SAVE_MS = { scanning: 10_000, resting: 100 };
+
+function cacheInBrowser(session: Session): void {
+  const cache = (session.cache = new Cache(browserShelf(), session.store));
+  const save = (): void => void cache.save(session.snapshot);
+  let resting: ReturnType<typeof setTimeout> | undefined;
+  setInterval(save, SAVE_MS.scanning);
+  session.subscribe(({ activity }) => {
+    clearTimeout(resting);
+    if (!activity) resting = setTimeout(save, SAVE_MS.resting);
+  });
+}
 
 /** Only the diagnosis reads them, and each is a buffer of its own, which is dear to send and to hold. */
 function withoutSamples(update: Update): Update {
@@ -31,6 +47,7 @@ export function hostEngine({ port, width, command }: Extract<Role, { role: 'engi
     width,
   );
   const session = new Session(pool);
+  cacheInBrowser(session);
   const feed = new Feed(NOTHING_SHOWN);
   let sending = Promise.resolve();
   let isQueued = false;
@@ -57,6 +74,7 @@ export function hostEngine({ port, width, command }: Extract<Role, { role: 'engi
     closeAll: () => session.closeAll().finally(flush),
     cancel: () => session.cancel(),
     scan: () => session.scan().then(flush),
+    readAgain: () => session.readAgain().then(flush),
     measure: (chains, signal) => session.measure(chains, signal).finally(flush),
     configure: (settings) => session.configure(settings),
     holdScan: (isHeld) => pool.holdBackground(isHeld),

@@ -1,6 +1,7 @@
 // Follows a command by asking it for news. A connection held open would do without the pauses, but
 // a browser allows six of them to one host, over all its tabs.
 import { pause } from '../bytes/http/request';
+import { decode, encode } from '../encodings/packed';
 import { Mirror, type Update } from '../engine/feed';
 import type { Remote } from '../engine/remote';
 import type { Session } from '../engine/session';
@@ -10,7 +11,7 @@ import type { Chain } from '../model/measurements';
 import { memoised } from '../model/memo';
 import { isOrigin, type UrlOrigin } from '../model/origin';
 import type { Transport } from './backend';
-import { decode, encode, NOTHING_SERVED, replacing } from './wire';
+import { NOTHING_SERVED, replacing } from './wire';
 import type { News, Question, Served } from './wire';
 
 const PAUSE_MS = { scanning: 200, idle: 700 };

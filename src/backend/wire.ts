@@ -1,5 +1,4 @@
 // What a page and the command that serves it send each other, as MessagePack.
-import { Packr, type Options } from 'msgpackr/index-no-eval';
 import type { Update } from '../engine/feed';
 import { isPlain } from '../engine/patch';
 import type { Progress } from '../engine/snapshot';
@@ -48,15 +47,6 @@ export interface News {
   readonly files: readonly ServedFile[];
   readonly hasMore: boolean;
 }
-
-// The package's types lack `useBigIntExtension`, which its manual describes.
-const packr = new Packr({ moreTypes: true, useBigIntExtension: true } as Options);
-
-/** The packer reuses its buffer, so the bytes are copied out. */
-export const encode = (value: unknown): Uint8Array<ArrayBuffer> =>
-  new Uint8Array(packr.pack(value));
-
-export const decode = (bytes: Uint8Array): unknown => packr.unpack(bytes);
 
 /** A copy in which each object that `replace` gives something for is replaced by that. */
 export function replacing(

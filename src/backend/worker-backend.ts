@@ -95,6 +95,10 @@ class WorkerBackend implements Backend {
     return this.snapshot;
   }
 
+  readAgain(): Promise<void> {
+    return this.engine.call('readAgain', undefined);
+  }
+
   async measure(chains: readonly Chain[], signal?: AbortSignal): Promise<void> {
     const wanted = unmeasured(chains, this.snapshot.measurements);
     if (wanted.length > 0) await this.engine.call('measure', wanted, { signal });

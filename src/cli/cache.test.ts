@@ -1,4 +1,6 @@
 import {
+  cpSync,
+  mkdirSync,
   mkdtempSync,
   readdirSync,
   readFileSync,
@@ -10,13 +12,19 @@ import {
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { inputOf } from '../../test/support/fixtures';
+import { MiB, transformer, writeWeights } from '../../bench/weights';
+import { expectReport } from '../../test/support/expected';
+import { inputOf, ROOT } from '../../test/support/fixtures';
 import { drifted, runOf, writeFiles } from '../../test/support/runs';
-import { localPool, reportOf } from '../../test/support/session';
+import { localPool, reportOf, scanInputs } from '../../test/support/session';
+import { CACHE_FORMAT } from '../engine/cache/shelf';
 import { Session } from '../engine/session';
-import { Cache } from './cache';
+import { cacheOnDisk } from './cache';
 import { filesAt } from './files';
 import { runScan } from './scan';
+
+// Each release has folders of its own, and the kept ones are to outlast a release.
+vi.mock('../../package.json', () => ({ version: 'any' }));
 
 function workbench() {
   const scratch = mkdtempSync(join(tmpdir(), 'ckptscope-'));
@@ -24,8 +32,7 @@ function workbench() {
   const folder = join(scratch, 'cache');
   function cached(mostBytes?: number) {
     const session = new Session(localPool());
-    const cache = new Cache(folder, session.store, mostBytes);
-    session.recall = (catalog) => cache.recall(catalog);
+    const cache = cacheOnDisk(session, folder, mostBytes);
     const jobs = vi.spyOn(session.pool, 'run');
     /** How many tensors were read. */
     const reads = () =>
@@ -38,7 +45,7 @@ function workbench() {
     const { session, cache, reads } = cached(mostBytes);
     await session.open(await filesAt([path]));
     const snapshot = await session.scan();
-    await cache.save(snapshot.catalog);
+    await cache.save(snapshot);
     return { report: reportOf(snapshot), reads: reads() };
   }
   const write = (steps, weightsAt = (step) => ({ w: drifted(step / 100) })) =>
@@ -80,6 +87,50 @@ test('a damaged entry is measured again, and the cache keeps within its bound', 
   write([3]);
   await scanned(undefined, 1);
   expect(kept()).toEqual([]);
+});
+
+// If this fails because the measurements changed, give `CACHE_FORMAT` a new number, and write its
+// fixture by running this test with WRITE_FIXTURE=1.
+test('the kept fixture of this version is recalled whole, and holds what is measured today', async () => {
+  const { folder, cached } = workbench();
+  const fixture = join(ROOT, 'test/fixtures/cache', CACHE_FORMAT);
+  const files = (await filesAt([inputOf('run-spike-then-nan')])).map((file) => ({
+    ...file,
+    origin: { ...file.origin, id: file.path },
+  }));
+  if (!process.env.WRITE_FIXTURE) cpSync(fixture, join(folder, CACHE_FORMAT), { recursive: true });
+  const { session, cache, reads } = cached();
+  await session.open(files);
+  const recalled = await session.scan();
+  if (process.env.WRITE_FIXTURE) {
+    await cache.save(recalled);
+    rmSync(fixture, { recursive: true, force: true });
+    return cpSync(join(folder, CACHE_FORMAT), fixture, { recursive: true });
+  }
+  expect([reads(), recalled.recalled]).toEqual([0, 'trusted']);
+  const fresh = await scanInputs(files);
+  expectReport(reportOf(recalled), reportOf(fresh));
+  const fieldsOf = ({ measurements: { statistics, deltas } }) =>
+    new Set([...statistics.values(), ...deltas.values()].flatMap((it) => Object.keys(it)));
+  expect(fieldsOf(recalled)).toEqual(fieldsOf(fresh));
+});
+
+test('reading again confirms what was recalled, however the scan was divided', async () => {
+  const { cached, scanned, scratch } = workbench();
+  const run = join(scratch, 'run');
+  mkdirSync(run);
+  for (const step of [1, 2, 3]) {
+    writeWeights(join(run, `${step}.safetensors`), transformer(12 * MiB, 'F32', 256), 'F32', step);
+    await scanned();
+  }
+  const { session, reads } = cached();
+  await session.open(await filesAt([run]));
+  const recalled = await session.scan();
+  expect(reads()).toBe(0);
+  const read = await session.readAgain();
+  expect([reads() > 0, read.complete, read.recalled]).toEqual([true, true, undefined]);
+  // Files that differ from what was recalled would have been opened anew.
+  expect(read.inputs).toBe(recalled.inputs);
 });
 
 test('parts that run at once fill it for the same report, and a missing one is measured', async () => {

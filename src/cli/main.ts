@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 import { version } from '../../package.json';
 import { readPathsWith } from '../bytes/sources';
+import type { Cache } from '../engine/cache/cache';
 import { Session } from '../engine/session';
 import { toScopeError } from '../model/errors';
 import { HELP, parseInvocation, partIn, UsageError, type Invocation } from './arguments';
-import { Cache, usualCacheFolder } from './cache';
+import { cacheOnDisk, usualCacheFolder } from './cache';
 import { runDiff, type Side } from './diff';
 import { inputsAt } from './inputs';
 import { reachHostsAsCommand } from './network';
@@ -24,9 +25,8 @@ function cacheFor(session: Session, { command, options }: Invocation): Cache | u
   const isLive = command === 'serve' || command === 'watch';
   const folder = options.cache ?? (isLive ? usualCacheFolder() : undefined);
   if (folder === undefined || options['no-cache']) return undefined;
-  const cache = new Cache(folder, session.store);
-  session.recall = (catalog) => cache.recall(catalog);
-  setInterval(() => void cache.save(session.snapshot.catalog), SAVE_MS).unref();
+  const cache = cacheOnDisk(session, folder);
+  setInterval(() => void cache.save(session.snapshot), SAVE_MS).unref();
   return cache;
 }
 
@@ -79,7 +79,7 @@ async function main(args: string[]): Promise<number> {
     clearProgress();
     session.cancel();
     session.pool.close();
-    await cache?.save(session.snapshot.catalog);
+    await cache?.save(session.snapshot);
   });
 }
 

@@ -1,8 +1,9 @@
 // Answers the questions of the pages that are open on this command.
 import * as v from 'valibot';
-import { decode, encode, NOTHING_SERVED, replacing } from '../backend/wire';
+import { NOTHING_SERVED, replacing } from '../backend/wire';
 import type { News, Question, Served, ServedFile } from '../backend/wire';
 import { stableId } from '../bytes/stable-id';
+import { decode, encode } from '../encodings/packed';
 import { Feed, type Update } from '../engine/feed';
 import type { Session } from '../engine/session';
 import { checkpointsOf, everyTensorOf, type Catalog } from '../model/checkpoint';

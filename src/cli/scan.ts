@@ -1,11 +1,11 @@
 import { chainsOf } from '../compare/tracks';
+import type { Cache } from '../engine/cache/cache';
 import { Scanner } from '../engine/scanner';
 import type { Session } from '../engine/session';
 import { partOf } from '../measure/scan/parts';
 import { checkpointsOf } from '../model/checkpoint';
 import { ScopeError } from '../model/errors';
 import type { InputFile } from '../model/origin';
-import type { Cache } from './cache';
 import { say, showProgress, warn } from './terminal';
 
 /** Measures one part into the cache. Every part lists the same files, so they need not speak to each other. */
@@ -19,7 +19,7 @@ export async function runScan(
   await session.open(files);
   const { catalog, tracks } = session.snapshot;
   if (catalog.runs.length === 0) throw new ScopeError('unsupported', 'No checkpoint was found.');
-  await cache.recall(catalog);
+  await cache.recall(session.snapshot);
 
   const scanner: Scanner = new Scanner(session.pool, session.store, () => {
     if (scanner.progress) showProgress('Scanning', scanner.progress);
@@ -32,7 +32,7 @@ export async function runScan(
 
   const [failure] = session.store.current.failures.values();
   if (failure !== undefined) warn(`Some values could not be read. ${failure}`);
-  await cache.save(catalog);
+  await cache.save(session.snapshot);
   if (cache.hasFailed) throw new ScopeError('unavailable', 'What was measured was not kept.');
   say(`Part ${index}/${count} is in the cache.`);
   return 0;

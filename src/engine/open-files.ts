@@ -63,6 +63,19 @@ export class OpenFiles {
     return files;
   }
 
+  /** Opens these inputs again under other ids, so that nothing known of them applies. */
+  async renewing(inputs: readonly InputFile[], open: Open): Promise<OpenFiles> {
+    let files = new OpenFiles(this.batches, this.closed);
+    for (const [name, own] of groupBy(inputs, ({ batch }) => batch)) {
+      const batch = files.named(name);
+      const added = own
+        .filter(({ path, origin }) => batch.inputs.get(path)?.origin.id === origin.id)
+        .map((file) => ({ ...file, origin: { ...file.origin, id: `renewed:${file.origin.id}` } }));
+      files = files.with(await edited(batch, { added }, open));
+    }
+    return files;
+  }
+
   /** Closes the checkpoints, and each input that then serves no other. `shown` is the catalog now. */
   async closing(closing: readonly Checkpoint[], shown: Catalog, open: Open): Promise<OpenFiles> {
     const identities = new Set(closing.map(identityOf));

@@ -12,6 +12,7 @@ import type { Chain } from '../model/measurements';
 import type { InputFile } from '../model/origin';
 import type { Study } from '../model/study';
 import type { Open } from './batch';
+import type { Cache } from './cache/cache';
 import { OpenFiles, requireCheckpoint, type Sightings } from './open-files';
 import { openInputs } from './opener';
 import { reusing } from './patch';
@@ -22,6 +23,7 @@ import { activityOf, EMPTY_SNAPSHOT, isEmpty, UNASKED_FETCH_BYTES } from './snap
 import type { Activity, Progress, Settings, Snapshot } from './snapshot';
 import { haveSameTracks, tracksIn } from './tracking';
 import { unmeasured } from './unmeasured';
+import { unverified } from './verifier';
 
 /** Redrawing the page takes a core from the scan, so it gets rarer as the scan goes on. */
 const REFRESH_MS = { least: 200, most: 1000 };
@@ -39,6 +41,8 @@ interface Scan {
   readonly controller: AbortController;
   readonly startedMs: number;
   done?: Promise<void>;
+  /** Of the reading that confirms what was recalled. */
+  progress?: Progress | null;
 }
 
 function unfetchedBytesOf({ origin }: InputFile): number {
@@ -52,8 +56,7 @@ export class Session {
   readonly store = new MeasurementStore();
   /** Without this, opening only lists. */
   scansUnasked = true;
-  /** Puts into the store what was measured of these files before. */
-  recall?: (catalog: Catalog) => Promise<void>;
+  cache?: Cache;
   /** A scan waits for this. */
   beforeScan?: () => Promise<void>;
   private readonly listeners = new Set<(snapshot: Snapshot) => void>();
@@ -66,6 +69,8 @@ export class Session {
   private opening = new AbortController();
   private openingActivity: Activity | null = null;
   private scanning?: Scan;
+  /** All of these is measured or recalled. */
+  private known?: Study['tracks'];
   private diagnosed?: { study: Study; diagnosis: Diagnosis };
   private refreshTimer?: ReturnType<typeof setTimeout>;
   private refreshCostMs = 0;
@@ -165,9 +170,16 @@ export class Session {
     return this.snapshot;
   }
 
+  /** Holds all that was recalled against the bytes. */
+  readAgain(): Promise<Snapshot> {
+    this.cache?.doubtAll();
+    this.snapshot = { ...this.snapshot, complete: false };
+    return this.scan();
+  }
+
   /** Measures these now, where their bytes are, ahead of the scan. */
   async measure(chains: readonly Chain[], signal?: AbortSignal): Promise<void> {
-    await this.recall?.(this.snapshot.catalog);
+    await this.cache?.recall(this.snapshot);
     const { remote, store } = this;
     const wanted = remote ? unmeasured(chains, store.current) : chains;
     const served = new Set(wanted.filter((chain) => remote?.holds(chain)));
@@ -262,6 +274,21 @@ export class Session {
     if (!complete && isDue && !isRunning && this.unfetchedBytes <= UNASKED_FETCH_BYTES)
       this.startScan();
     else this.refresh();
+    if (isDue && this.snapshot.needsConsent) void this.scanIfRecalled();
+  }
+
+  /** What the cache holds whole needs no fetching, and so no consent. */
+  private async scanIfRecalled(): Promise<void> {
+    if (!this.cache || this.remote) return;
+    const { catalog, tracks } = this.snapshot;
+    await this.cache.recall(this.snapshot);
+    if (tracks !== this.snapshot.tracks || this.scanning || !this.cache.standing) return;
+    const left = [
+      ...unmeasured([...tracks.values()].flatMap(chainsOf), this.store.current),
+      ...unverified(checkpointsOf(catalog), this.store.current),
+    ];
+    if (left.length === 0) this.startScan();
+    else this.refresh();
   }
 
   /** Gives whether any tensor was closed. */
@@ -276,6 +303,7 @@ export class Session {
     for (const { id } of checkpoints.flatMap(({ checksums = [] }) => checksums)) ids.add(id);
     // A command says itself what to forget, and may have told of more than it has listed yet.
     if (!this.remote) this.store.forgetAllBut(ids);
+    this.cache?.forgetClosed(this.snapshot);
     this.pool.release();
     return true;
   }
@@ -305,7 +333,7 @@ export class Session {
     const isCurrent = (): boolean => haveSameTracks(scanned, this.snapshot.tracks);
     while (!isCurrent() && !signal.aborted) {
       const { catalog, tracks } = this.snapshot;
-      await this.recall?.(catalog);
+      await this.cache?.recall(this.snapshot);
       await this.beforeScan?.();
       const { remote } = this;
       const chains = [...(scanned = tracks).values()].flatMap(chainsOf);
@@ -327,11 +355,30 @@ export class Session {
         if (!wanted) break;
         await this.measure(wanted, signal);
       }
+      if (isCurrent() && !signal.aborted && (await this.findsChanged(signal))) scanned = new Map();
     }
     if (signal.aborted) return;
+    this.known = undefined;
     this.snapshot = { ...this.snapshot, complete: true };
     // What arrives from here on needs a scan of its own.
     this.stopScan();
+  }
+
+  /** Shows the verdict on what was recalled, and then confirms it. Files that differ open anew. */
+  private async findsChanged(signal: AbortSignal): Promise<boolean> {
+    const { cache, scanning } = this;
+    if (cache?.standing !== 'unconfirmed' || !scanning) return false;
+    this.known = this.snapshot.tracks;
+    this.refresh();
+    const changed = await cache.confirm(this.snapshot, this.pool, signal, (progress) => {
+      scanning.progress = progress;
+      this.refreshSoon();
+    });
+    scanning.progress = null;
+    if (changed.length === 0) return false;
+    this.known = undefined;
+    await this.change((open) => this.files.renewing(changed, open));
+    return true;
   }
 
   /** What the final diagnosis still waits for, if anything. */
@@ -369,10 +416,12 @@ export class Session {
     this.refreshTimer = undefined;
     const startedMs = performance.now();
     const { unfetchedBytes } = this;
-    const { complete } = this.snapshot;
+    const { complete, tracks } = this.snapshot;
+    const isKnown = this.known !== undefined && haveSameTracks(this.known, tracks);
     this.publish({
       measurements: this.store.current,
-      diagnosis: this.diagnosis(complete),
+      diagnosis: this.diagnosis(complete || isKnown),
+      recalled: this.cache?.standing,
       unfetchedBytes,
       needsConsent: !complete && unfetchedBytes > UNASKED_FETCH_BYTES,
     });
@@ -381,7 +430,9 @@ export class Session {
 
   private publish(change: Partial<Snapshot> = {}): void {
     const { remote, scanning, fetchedBytes } = this;
-    const progress = remote?.progress ?? this.scanner.progress ?? { doneBytes: 0, totalBytes: 0 };
+    const progress = scanning?.progress ??
+      remote?.progress ??
+      this.scanner.progress ?? { doneBytes: 0, totalBytes: 0 };
     const activity =
       this.openingActivity ??
       (scanning ? activityOf('scanning', progress, scanning.startedMs) : null);

@@ -32,6 +32,9 @@ export interface CommandStatus {
   readonly paths: readonly string[];
 }
 
+/** A host's version of a file is `trusted`. Only its bytes can confirm a dropped one. */
+export type Recalled = 'trusted' | 'unconfirmed';
+
 /** A session at one moment. A field that changed is a new object, so views compare by identity. */
 export interface Snapshot extends Study {
   /** The files that were opened here, and not by a command. */
@@ -40,6 +43,8 @@ export interface Snapshot extends Study {
   readonly settings: Settings;
   readonly diagnosis: Diagnosis;
   readonly activity: Activity | null;
+  /** Some measurements come from the cache. While any is unconfirmed, the scan is not complete. */
+  readonly recalled?: Recalled;
   readonly fetchedBytes: number;
   /** What a scan would fetch from other hosts, by itself or through the command. */
   readonly unfetchedBytes: number;
@@ -65,6 +70,10 @@ export function isEmpty({ inputs, catalog }: Pick<Snapshot, 'inputs' | 'catalog'
   const { runs, recordedDeltas, errors } = catalog;
   return inputs.length + runs.length + recordedDeltas.length + errors.length === 0;
 }
+
+/** The verdict rests on all that there is to measure, if only as it was recalled. */
+export const hasFullVerdict = ({ complete, recalled, diagnosis }: Snapshot): boolean =>
+  complete || (recalled === 'unconfirmed' && diagnosis.verdict?.provisional === false);
 
 export function activityOf(
   kind: Activity['kind'],

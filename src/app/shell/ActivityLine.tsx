@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-import type { Activity } from '../../engine/snapshot';
+import { hasFullVerdict, type Activity } from '../../engine/snapshot';
 import { formatBytes, formatDuration } from '../../model/wording';
 import { reportFailure } from '../state/opening';
 import { backend, useSnapshot } from '../state/session';
@@ -11,14 +11,15 @@ const ASKING_HOSTS: Activity = { kind: 'opening', doneBytes: 0, totalBytes: 0, s
 
 /** What is being read, with the way to stop it or to go on. */
 export function ActivityLine(): ReactNode {
-  const { complete, fetchedBytes, unfetchedBytes, command, ...snapshot } = useSnapshot();
+  const { complete, fetchedBytes, unfetchedBytes, command, recalled, ...snapshot } = useSnapshot();
   const { cancel } = useResolving();
   const activity = snapshot.activity ?? (cancel && ASKING_HOSTS);
   const fetched = fetchedBytes > 0 && `${formatBytes(fetchedBytes)} fetched`;
+  const isConfirming = useSnapshot(hasFullVerdict) && recalled === 'unconfirmed';
   if (command?.connection === 'refused') return null;
   if (activity) {
     const { kind, doneBytes, totalBytes, secondsLeft } = activity;
-    const verb = kind === 'opening' ? 'Opening' : 'Scanning';
+    const verb = kind === 'opening' ? 'Opening' : isConfirming ? 'Confirming' : 'Scanning';
     const parts = [
       totalBytes > 0 ? `${verb} ${formatBytes(totalBytes)}` : verb,
       secondsLeft !== null && `about ${formatDuration(secondsLeft)} left`,
@@ -36,6 +37,14 @@ export function ActivityLine(): ReactNode {
         >
           Cancel
         </Button>
+      </>
+    );
+  }
+  if (recalled && (complete || isConfirming)) {
+    return (
+      <>
+        <span>Recalled from this browser</span>
+        <Button onClick={() => void backend.readAgain().catch(reportFailure)}>Read again</Button>
       </>
     );
   }

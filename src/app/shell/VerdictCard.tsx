@@ -72,6 +72,7 @@ const MOST_SHARE = 0.18;
 
 export function VerdictCard(): ReactNode {
   const verdict = useSnapshot(({ diagnosis }) => diagnosis.verdict);
+  const isUnconfirmed = useSnapshot(({ recalled }) => recalled === 'unconfirmed');
   const { runs } = useSnapshot(({ catalog }) => catalog);
   const [measure, { height }] = useSize();
   const [isOpen, setOpen] = useState(false);
@@ -99,7 +100,9 @@ export function VerdictCard(): ReactNode {
   const shown = [...(folds && !isOpen ? kept : lines), ...goBack];
   return (
     <section className={styles.card} data-severity={severity} aria-label="Verdict">
-      <SeverityIcon severity={severity === 'healthy' && provisional ? 'note' : severity} />
+      <SeverityIcon
+        severity={severity === 'healthy' && (provisional || isUnconfirmed) ? 'note' : severity}
+      />
       <div>
         {shown.map((line, row) => (
           <Line key={row} phrases={line} />
@@ -121,7 +124,9 @@ export function VerdictCard(): ReactNode {
           {isOpen ? 'Less' : 'More'}
         </button>
       )}
-      {provisional && <Badge tone="plain">provisional</Badge>}
+      {(provisional || isUnconfirmed) && (
+        <Badge tone="plain">{provisional ? 'provisional' : 'recalled, not yet confirmed'}</Badge>
+      )}
     </section>
   );
 }

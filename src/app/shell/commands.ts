@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import { formatBytes } from '../../model/wording';
 import { notify } from '../state/notices';
 import { closeAll, reportFailure } from '../state/opening';
 import { backend } from '../state/session';
@@ -29,6 +30,12 @@ async function saveReport(): Promise<void> {
 
 export const exportReport = (): void => void saveReport().catch(reportFailure);
 
+async function clearCache(): Promise<void> {
+  const bytes = await (await import('../../backend/browser-shelf')).clearBrowserShelf();
+  const held = bytes > 0 ? `It held ${formatBytes(bytes)} of measurements.` : 'It held nothing.';
+  notify('plain', `This browser’s cache is cleared. ${held}`);
+}
+
 export interface Command {
   readonly title: string;
   readonly run: () => void;
@@ -41,6 +48,7 @@ export const OPEN_COMMANDS: readonly Command[] = [
   { title: 'Open URL…', run: () => showDialog('url') },
   { title: 'List all files…', run: () => showDialog('files'), needsFiles: true },
   { title: 'Close all', run: closeAll, needsFiles: true },
+  { title: 'Clear the cache', run: () => void clearCache().catch(reportFailure) },
 ];
 
 export const COMMANDS: readonly Command[] = [

@@ -1,6 +1,6 @@
 // Files open on their most telling view, with something selected, until the user takes over.
 
-import { isEmpty } from '../../engine/snapshot';
+import { hasFullVerdict, isEmpty } from '../../engine/snapshot';
 import type { Catalog, Checkpoint } from '../../model/checkpoint';
 import type { Target } from '../../model/finding';
 import type { InputFile } from '../../model/origin';
@@ -112,7 +112,8 @@ export function followSession(): () => void {
     if (hasLeftCommand || (now.inputs !== before.inputs && replacesAll(before.inputs, now.inputs)))
       useViewState.setState({ texts: new Map(), steered: false });
     // A provisional verdict keeps changing its mind, so only the final one moves the page.
-    const hasConcluded = now.complete && !before.complete && !useViewState.getState().steered;
+    const hasConcluded =
+      hasFullVerdict(now) && !hasFullVerdict(before) && !useViewState.getState().steered;
     if (now.catalog === before.catalog && !hasConcluded) return;
     const isFirstServed = now.command !== undefined && isEmpty(before);
     const isArrival = now.inputs === before.inputs && !isEmpty(before) && !hasConcluded;

@@ -4,6 +4,7 @@ export type Mark =
   | 'graph-drawn'
   | 'heatmap-drawn'
   | 'heatmap-exact'
+  | 'recalled'
   | 'scanned';
 
 /** Benchmarks and tests wait for these. */
