@@ -22,9 +22,11 @@ const PLACES = [
   /^(lm_head|heads?|classifier|output|score|cls)$/,
 ] as const;
 
+const ANY_PLACE = new RegExp(PLACES.flatMap((it) => (it === 0 ? [] : it.source)).join('|'));
+
 function placeOf(key: string): number {
-  const place = PLACES.findIndex((pattern) => pattern !== 0 && pattern.test(key));
-  return place < 0 ? PLACES.indexOf(0) : place;
+  const isPlaced = ANY_PLACE.test(key);
+  return PLACES.findIndex((pattern) => (pattern === 0 ? !isPlaced : isPlaced && pattern.test(key)));
 }
 
 /** `bn1` follows `conv1`. */
@@ -32,6 +34,10 @@ const sortKey = (key: string): string => key.replace(/^bn(\d+)$/, 'conv$1_bn');
 
 function collect({ tensor, children }: Module, found: Tensor[]): Tensor[] {
   if (tensor) found.push(tensor);
+  if (children.size <= 1) {
+    for (const child of children.values()) collect(child, found);
+    return found;
+  }
   const keyed = [...children].map(([key, child]) => ({
     key: sortKey(key),
     place: placeOf(key),
@@ -47,6 +53,7 @@ export function inLikelyOrder(tensors: Iterable<Tensor>): Tensor[] {
   const byName = collect(moduleTree(tensors), []);
   // Whether a NeoX is parallel makes no difference to its order.
   const { partOf } = recognise(byName, { parallel: true });
+  if (partOf.size === 0) return byName;
   // A buffer such as GPT-2's mask goes with the weight of its module that follows it.
   const buffers = new Map<Tensor, Tensor>();
   for (const [at, tensor] of byName.entries()) {

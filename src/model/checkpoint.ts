@@ -4,7 +4,7 @@ import type { Diagnosis } from './finding';
 import type { Execution, Graph } from './graph';
 import type { Incident } from './incident';
 import type { Exact } from './measurements';
-import { memoised } from './memo';
+import { memoisedLately } from './memo';
 import type { Origin } from './origin';
 import type { Compilation, RecordedDelta, VersionEntry, Writers } from './records';
 import type { Series, StepUnit } from './series';
@@ -123,7 +123,7 @@ export const everyTensorOf = <Item>(checkpoint: {
   readonly replicas?: readonly { readonly tensors: readonly Item[] }[];
 }): Item[] => [checkpoint, ...(checkpoint.replicas ?? [])].flatMap(({ tensors }) => tensors);
 
-const byName = memoised(
+const byName = memoisedLately(
   (tensors: readonly Tensor[]) =>
     new Map(
       [...tensors.flatMap(({ quantised }) => quantised?.parts ?? []), ...tensors].map((tensor) => [

@@ -1,5 +1,4 @@
 // What each tensor is for. Nothing else asks a name whether it is a weight, a mask or an adapter's.
-import { memoised } from './memo';
 import type { Tensor } from './tensor';
 
 export type SlotKind = 'first-moment' | 'second-moment' | 'count' | 'other';
@@ -68,7 +67,14 @@ const SLOTS: readonly (readonly [SlotKind, RegExp])[] = [
   ['first-moment', /[./](?:exp_avg|momentum_buffer)$|\/(?:mu|trace)\//],
 ];
 
-export const lastPartOf = (name: string): string => /[^./]*$/.exec(name.slice(-80))![0];
+function lastPartsOf(name: string, parts: number): string {
+  let at = name.length;
+  for (let left = parts; at > 0; at--)
+    if ((name[at - 1] === '.' || name[at - 1] === '/') && --left === 0) break;
+  return name.slice(at);
+}
+
+export const lastPartOf = (name: string): string => lastPartsOf(name, 1).slice(-80);
 
 function adapterClass(name: string): TensorClass | undefined {
   const [, module = '', key, adapter = ''] = (name.includes('lora') && FACTOR.exec(name)) || [];
@@ -96,7 +102,7 @@ function modelClass(tensor: Tensor): TensorClass {
     if (isMetric(tensor)) return { kind: 'metric' };
   }
   if (COUNTING_TYPES.has(dtype) || (shape.length === 0 && !isParameter)) return { kind: 'counter' };
-  const isEmbedding = shape.length === 2 && EMBEDDING.test(name.split(/[./]/).slice(-2).join('.'));
+  const isEmbedding = shape.length === 2 && EMBEDDING.test(lastPartsOf(name, 2));
   return { kind: 'weight', isParameter, isEmbedding, isAverage: AVERAGE.test(name) };
 }
 
@@ -109,16 +115,27 @@ function classify(tensor: Tensor): TensorClass {
   return { kind: isScore ? 'metric' : role };
 }
 
-/** The checkpoints of a run repeat their names, so each is worked out once for them all. */
-const known = new Map<string, TensorClass>();
-const MOST_KNOWN = 2 ** 18;
+interface Known extends Pick<Tensor, 'role' | 'dtype'> {
+  readonly axes: number;
+  readonly found: TensorClass;
+  /** Another tensor of the same name. */
+  readonly next?: Known;
+}
 
-export const classOf = memoised((tensor: Tensor): TensorClass => {
-  const key = `${tensor.role} ${tensor.dtype} ${tensor.shape.length} ${tensor.name}`;
+/** The checkpoints of a run repeat their names, so each is worked out once for them all. */
+const known = new Map<string, Known>();
+const MOST_KNOWN = 2 ** 19;
+
+export function classOf(tensor: Tensor): TensorClass {
+  const { name, role, dtype, shape } = tensor;
+  const next = known.get(name);
+  for (let it = next; it; it = it.next)
+    if (it.role === role && it.dtype === dtype && it.axes === shape.length) return it.found;
   if (known.size > MOST_KNOWN) known.clear();
-  if (!known.has(key)) known.set(key, classify(tensor));
-  return known.get(key)!;
-});
+  const found = classify(tensor);
+  known.set(name, { role, dtype, axes: shape.length, found, next });
+  return found;
+}
 
 /** What training moves: no optimizer state, counter, buffer or score. */
 export function isTrained(tensor: Tensor): boolean {

@@ -2,7 +2,7 @@
 import { group } from 'd3';
 import type { Checkpoint } from '../../model/checkpoint';
 import { classOf } from '../../model/classes';
-import { memoised } from '../../model/memo';
+import { memoisedLately } from '../../model/memo';
 import type { Tensor } from '../../model/tensor';
 import { DECODERS } from './decoders';
 import { ENCODERS } from './encoders';
@@ -49,7 +49,7 @@ function rootsIn(tree: Module): Module[] {
   for (let depth = 0, from = 0; depth < MOST_WRAPPERS; depth++) {
     for (const root of roots.slice(from, (from = roots.length))) {
       for (const [key, child] of root.children)
-        if (child.children.size > 0 && !/^\d+$/.test(key) && roots.length < MOST_ROOTS)
+        if (!/^\d+$/.test(key) && roots.length < MOST_ROOTS && child.children.size > 0)
           roots.push(child);
     }
   }
@@ -93,6 +93,6 @@ export function recognise(tensors: readonly Tensor[], settings: Settings): Archi
   return { settings, parts: [], partOf: new Map() };
 }
 
-export const architectureOf = memoised((checkpoint: Pick<Checkpoint, 'tensors' | 'details'>) =>
+export const architectureOf = memoisedLately((checkpoint: Pick<Checkpoint, 'tensors' | 'details'>) =>
   recognise(checkpoint.tensors, settingsOf(checkpoint)),
 );

@@ -1,36 +1,60 @@
 // A checkpoint's weights as the tree of modules that their names spell.
 import type { Tensor } from '../../model/tensor';
 
-export interface Module {
-  readonly path: string;
-  readonly parent?: Module;
-  readonly children: Map<string, Module>;
-  /** Set where the path is a tensor's whole name. */
-  tensor?: Tensor;
-}
-
 /** Deeper names count as one module from here on, so that no walk of the tree can overflow. */
 const MAX_DEPTH = 32;
 
-export function moduleTree(tensors: Iterable<Tensor>): Module {
-  const root: Module = { path: '', children: new Map() };
-  for (const tensor of tensors) {
-    const { name } = tensor;
-    let module = root;
-    for (let from = 0, at = 0, depth = 0; at <= name.length; at++) {
-      const isCut = depth < MAX_DEPTH && (name[at] === '.' || name[at] === '/');
-      if (!isCut && at < name.length) continue;
-      let key = name.slice(from, at);
-      // `a.b` and `a/b` are two tensors.
-      if (at === name.length && module.children.get(key)?.tensor) key = `/${name}`;
-      if (!module.children.has(key))
-        module.children.set(key, { path: name.slice(0, at), parent: module, children: new Map() });
-      module = module.children.get(key)!;
-      from = at + 1;
-      depth++;
-    }
-    module.tensor = tensor;
+const NO_CHILDREN: ReadonlyMap<string, Module> = new Map();
+
+/** Its children are found when they are asked for: most of a large tree is never looked at. */
+export class Module {
+  /** Set where the path is a tensor's whole name. */
+  tensor?: Tensor;
+  private below?: Tensor[];
+  private found = NO_CHILDREN;
+
+  constructor(
+    readonly path: string,
+    readonly parent?: Module,
+    private readonly depth = 0,
+  ) {}
+
+  get children(): ReadonlyMap<string, Module> {
+    if (this.below) this.found = this.split(this.below);
+    this.below = undefined;
+    return this.found;
   }
+
+  add(tensor: Tensor): void {
+    if (this.below) this.below.push(tensor);
+    else this.below = [tensor];
+  }
+
+  private split(tensors: readonly Tensor[]): Map<string, Module> {
+    const children = new Map<string, Module>();
+    const from = this.depth && this.path.length + 1;
+    let [key, child]: [string, Module?] = [''];
+    for (const tensor of tensors) {
+      const { name } = tensor;
+      let end = this.depth < MAX_DEPTH ? from : name.length;
+      while (end < name.length && name[end] !== '.' && name[end] !== '/') end++;
+      const isWhole = end === name.length;
+      // Neighbours mostly share their module.
+      if (!child || end - from !== key.length || !name.startsWith(key, from))
+        child = children.get((key = name.slice(from, end)));
+      // `a.b` and `a/b` are two tensors.
+      if (isWhole && child?.tensor) [key, child] = [`/${name}`, undefined];
+      if (!child) children.set(key, (child = new Module(name.slice(0, end), this, this.depth + 1)));
+      if (isWhole) child.tensor = tensor;
+      else child.add(tensor);
+    }
+    return children;
+  }
+}
+
+export function moduleTree(tensors: Iterable<Tensor>): Module {
+  const root = new Module('');
+  for (const tensor of tensors) root.add(tensor);
   return root;
 }
 
