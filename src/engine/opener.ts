@@ -5,6 +5,8 @@ import type { OpenedFile } from '../catalog/opened';
 import { folderOf, groupBy, lineageOf } from '../formats/paths';
 import { isCancelled, toScopeError } from '../model/errors';
 import type { InputFile } from '../model/origin';
+import { unpackFiles } from './packing/opened';
+import { tensorUnpacker } from './packing/tensors';
 import type { Pool } from './pool';
 import type { Progress } from './snapshot';
 
@@ -57,6 +59,7 @@ export async function openInputs(
     files.some(({ path }) => wanted.has(path)),
   );
   const totalBytes = bytesOf(filesOf(all));
+  const unpack = tensorUnpacker();
   let doneBytes = 0;
   let reportedMs = performance.now();
 
@@ -74,7 +77,7 @@ export async function openInputs(
       const batch = { tasks, neighbours: neighboursOf(files), arrivedWith };
       const opened = await pool.run('opening.open', batch, { signal, onUpdate });
       onUpdate(bytesOf(files));
-      return opened;
+      return unpackFiles(opened, unpack);
     } catch (error) {
       if (isCancelled(error)) throw error;
       onUpdate(0);

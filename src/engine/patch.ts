@@ -1,6 +1,7 @@
 // The difference between two versions of plain data. Applying it keeps every part that did not
 // change, so that whatever was worked out for such a part stays valid, and only what is new travels.
 import { isOrigin } from '../model/origin';
+import { CompactTensor } from './packing/tensors';
 
 /** A run of the earlier items, or one item that is new or made from an earlier one. */
 type Item = { from: number; count: number } | { base?: number; patch: Patch };
@@ -14,7 +15,7 @@ export type Patch =
 type Fields = Readonly<Record<string, unknown>>;
 
 export const isPlain = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+  typeof value === 'object' && value !== null && (Object.getPrototypeOf(value) === Object.prototype || value instanceof CompactTensor);
 
 const keyOf = (item: unknown): unknown =>
   isPlain(item) ? (item.id ?? item.name ?? item.path ?? item.file) : undefined;

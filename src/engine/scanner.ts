@@ -9,6 +9,7 @@ import type { MeasurementStore } from '../model/measurement-store';
 import type { Chain } from '../model/measurements';
 import { hasValues } from '../model/tensor';
 import { yielder } from './yielder';
+import { unpackReadings, type PackedReadings } from './packing/readings';
 import type { Lane, Pool } from './pool';
 import type { Progress } from './snapshot';
 import { rootOf } from '../bytes/joined';
@@ -26,6 +27,7 @@ interface Pass {
 
 /** A batch visits every file of its chains, so with long ones each visit would read next to nothing. */
 function sectionsOf(chain: Chain): Chain[] {
+  if (chain.length <= SECTION_INTERVALS) return [chain];
   const count = Math.max(1, Math.ceil((chain.length - 1) / SECTION_INTERVALS));
   return Array.from({ length: count }, (_, at) =>
     chain.slice(at * SECTION_INTERVALS, (at + 1) * SECTION_INTERVALS + 1),
@@ -141,7 +143,8 @@ export class Scanner {
     };
     const parts = batch.map(({ part }) => part);
     try {
-      take(await this.pool.run('scan.batch', parts, { lane, signal, onUpdate: take }));
+      const onUpdate = (packed: PackedReadings): void => take(unpackReadings(packed));
+      onUpdate(await this.pool.run('scan.batch', parts, { lane, signal, onUpdate }));
     } catch (error) {
       if (isCancelled(error)) throw error;
       const failure = toScopeError(error).message;

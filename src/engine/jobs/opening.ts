@@ -5,6 +5,7 @@ import { openTask, type Task } from '../../catalog/open-file';
 import type { OpenedFile } from '../../catalog/opened';
 import type { InputFile } from '../../model/origin';
 import type { JobContext } from '../job';
+import { packFiles, type PackedFiles } from '../packing/opened';
 
 const REMOTE_FILES_AT_ONCE = 6;
 const REPORT_MS = 50;
@@ -17,7 +18,7 @@ interface Batch {
 }
 
 /** Emits how many of the batch's bytes are behind it. */
-export async function open(batch: Batch, context: JobContext<number>): Promise<OpenedFile[]> {
+export async function open(batch: Batch, context: JobContext<number>): Promise<PackedFiles> {
   const neighbours = new Map(batch.neighbours.map(({ path, origin }) => [path, origin]));
   let doneBytes = 0;
   let reportedMs = performance.now();
@@ -48,7 +49,7 @@ export async function open(batch: Batch, context: JobContext<number>): Promise<O
   const width = batch.tasks.some(({ files }) => isRemote(files[0]!.origin))
     ? REMOTE_FILES_AT_ONCE
     : 1;
-  return (await mapConcurrently(batch.tasks, width, openOne)).flat();
+  return packFiles((await mapConcurrently(batch.tasks, width, openOne)).flat());
 }
 
 /** Loads the commonest format ahead of the first file. */

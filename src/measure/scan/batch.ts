@@ -1,6 +1,6 @@
 // What the scanner asks of a worker, and what comes back. Kept flat, as there may be millions.
 import type { DType } from '../../model/dtypes';
-import type { Exact } from '../../model/measurements';
+import type { Delta, Exact, Statistics } from '../../model/measurements';
 import type { Origin } from '../../model/origin';
 import type { Readable } from '../../values/pieces';
 import type { Moments } from './moments';
@@ -39,6 +39,8 @@ export interface Part extends Region {
   /** What its values take while they are kept from one input to the next. */
   readonly heldBytes: number;
   readonly inputs: readonly PartInput[];
+  /** Each input is all of a tensor as it is stored, so the worker can finish its measurements. */
+  readonly isWhole: boolean;
 }
 
 /** What one part adds to a tensor's statistics. */
@@ -52,6 +54,11 @@ export interface PartStatistics {
   readonly crcs?: readonly PlaceCrc[];
 }
 
+export interface Finished {
+  readonly statistics?: Statistics;
+  readonly delta?: Delta;
+}
+
 export interface Reading {
   readonly part: number;
   readonly input: number;
@@ -60,4 +67,6 @@ export interface Reading {
   readonly movement?: Movement;
   readonly rows?: RowSums;
   readonly failure?: string;
+  /** In place of all the rest, for a part that is whole. */
+  readonly finished?: Finished;
 }

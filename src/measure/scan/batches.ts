@@ -146,6 +146,9 @@ function* partsOf(
     .map(originOf)
     .map((origin) => origin !== undefined && zips.has(rootOf(origin).id));
   const hasRows = wantsRows(task);
+  const isAsStored = chains[0].every(
+    (tensor, at) => tensor === sources[at] && tensor.dtype === places[at]?.dtype && !tensor.masked,
+  );
   const results = new TaskResults(task, known);
   const heldWidth = sources.reduce((most, source) => Math.max(most, heldWidthOf(source)), 2);
   let order = 0;
@@ -165,7 +168,9 @@ function* partsOf(
     const count = countOf(box.shape);
     const bytes = count && (task.bytes * count) / countOf(shape);
     const heldBytes = inputs.length > 1 ? count * heldWidth : 0;
-    const part = { shape: chains[0][0]!.shape, axes, box, count, hasRows, heldBytes, inputs };
+    const isWhole = isAsStored && count === countOf(shape);
+    const { shape: own } = chains[0][0]!;
+    const part = { shape: own, axes, box, count, hasRows, heldBytes, inputs, isWhole };
     yield { part, results, order: order++, bytes, stream };
     position += count;
   }

@@ -1,16 +1,11 @@
-import { pairKey, type Delta, type Statistics } from '../../model/measurements';
-import { countOf } from '../../model/tensor';
-import type { PartStatistics, Reading } from './batch';
-import { addMoments, noMoments, statisticsFrom } from './moments';
-import { addMovement, deltaFrom, noMovement, type Movement } from './movement';
-import { outliersFrom } from './outliers';
-import { oddRowsFrom, stillRowsFrom } from './row-facts';
-import { addRowSums, type RowSums } from './rows';
-import { joinSamples, typicalOf } from './sample';
-import type { ScanTask } from './tasks';
-import { zeroRunsFrom } from './zero-runs';
 import type { WritableTables } from '../../model/measurement-store';
-import { joinedCrcs } from '../checksums/crc-log';
+import { pairKey } from '../../model/measurements';
+import { countOf } from '../../model/tensor';
+import type { Finished, PartStatistics, Reading } from './batch';
+import { finishedDelta, finishedStatistics } from './finish';
+import type { Movement } from './movement';
+import { addRowSums, type RowSums } from './rows';
+import type { ScanTask } from './tasks';
 
 /** What has come in of one tensor. Parts are kept by their order, so every scan gives the same digits. */
 interface Gathered {
@@ -42,6 +37,7 @@ export class TaskResults {
     const { chains, sources } = this.task;
     const { input, failure, rows } = reading;
     if (this.inputs[input] === null) return;
+    if (reading.finished) return this.write(input, reading.finished);
     if (failure !== undefined) {
       for (const chain of chains) this.known.failures.set(chain[input]!.id, failure);
       this.inputs[input] = null;
@@ -57,58 +53,29 @@ export class TaskResults {
         ? addRowSums(gathered.rows, rows, chains[0][0]!.shape[0]!)
         : null;
     if ((gathered.left -= count) > 0) return;
-    this.inputs[input] = null;
-    this.write(input, gathered);
+    this.write(input, this.finish(input, gathered));
   }
 
-  private write(input: number, { statistics, movements, rows: sums }: Gathered): void {
-    const { chains } = this.task;
-    const rows = sums ?? undefined;
-    if (statistics.every((part) => part !== undefined)) {
-      const found = this.statisticsOf(statistics, rows, chains[0][input]!.masked);
-      for (const chain of chains) this.known.statistics.set(chain[input]!.id, found);
-    }
-    if (movements.every((part) => part !== undefined)) {
-      const delta = this.deltaOf(input, movements, rows);
-      for (const chain of chains) {
-        this.known.deltas.set(pairKey(chain[input - 1]!, chain[input]!), delta);
-      }
-    }
-    this.lastRows = rows;
-  }
-
-  private statisticsOf(parts: readonly PartStatistics[], rows?: RowSums, masked = 0): Statistics {
-    const { times, isMixed } = this.task;
-    const moments = noMoments();
-    for (const part of parts) addMoments(moments, part.moments, times);
-    moments.nan -= masked;
-    const sample = joinSamples(parts.map((part) => part.sample));
-    const typical = typicalOf(sample);
-    const peaks = parts.map((part) => part.peaks);
-    const outliers = typical && outliersFrom(peaks, typical, times);
-    const isStoredOrder = !isMixed && times === 1;
-    const zeroRuns = isStoredOrder && zeroRunsFrom(parts.map((part) => part.zeros));
-    const oddRows = rows && oddRowsFrom(rows);
-    const crcs = parts[0]!.crcs && joinedCrcs(parts.flatMap((part) => part.crcs ?? []));
+  private finish(input: number, { statistics, movements, rows: sums }: Gathered): Finished {
+    const { task, lastRows } = this;
+    const rows = (this.lastRows = sums ?? undefined);
+    const [chain] = task.chains;
+    const dtypes = chain.slice(input - 1, input + 1).map(({ dtype }) => dtype);
     return {
-      ...statisticsFrom(moments, parts[0]!.head ?? []),
-      sample,
-      ...(typical && { typical }),
-      ...(outliers && { outliers }),
-      ...(zeroRuns && { zeroRuns }),
-      ...(oddRows && { oddRows }),
-      ...(crcs && { crcs }),
+      statistics: statistics.every((part) => part !== undefined)
+        ? finishedStatistics(statistics, rows, task, chain[input]!.masked)
+        : undefined,
+      delta: movements.every((part) => part !== undefined)
+        ? finishedDelta(movements, [lastRows, rows], task, dtypes)
+        : undefined,
     };
   }
 
-  private deltaOf(input: number, parts: readonly Movement[], rows?: RowSums): Delta {
-    const { chains, times } = this.task;
-    const movement = { ...noMovement(), isRounding: parts.every((part) => part.isRounding) };
-    for (const part of parts) addMovement(movement, part, times);
-    const delta = deltaFrom(movement);
-    if (!rows?.steps || !this.lastRows) return delta;
-    const dtypes = chains[0].slice(input - 1, input + 1).map(({ dtype }) => dtype);
-    const stillRows = stillRowsFrom(this.lastRows.squares, rows.squares, rows.steps, dtypes);
-    return stillRows === undefined ? delta : { ...delta, stillRows };
+  private write(input: number, { statistics, delta }: Finished): void {
+    this.inputs[input] = null;
+    for (const chain of this.task.chains) {
+      if (statistics) this.known.statistics.set(chain[input]!.id, statistics);
+      if (delta) this.known.deltas.set(pairKey(chain[input - 1]!, chain[input]!), delta);
+    }
   }
 }

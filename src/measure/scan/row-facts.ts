@@ -26,16 +26,20 @@ function rowsWhere(rows: number, isIn: (row: number) => boolean): RowSet {
   return { count, first };
 }
 
+const pair = new Float32Array(2);
+const words = new Int32Array(pair.buffer);
+const isSame = (a: number, b: number): boolean => Math.fround(a) === Math.fround(b);
+/** Kept, since a buffer for each of many small tensors costs more than their rows. */
+let slots = new Int32Array();
+
 /** Marks the rows, among those of at least `least` squares, whose key and norm another has too. */
 function markRepeats({ squares, keys }: RowSums, least: number): Uint8Array {
   const marks = new Uint8Array(squares.length);
   if (!keys) return marks;
   // An open table of row numbers: a Map of doubles is ten times slower, and this sees every row.
   const bits = 33 - Math.clz32(keys.length);
-  const table = new Int32Array(2 ** bits).fill(-1);
-  const pair = new Float32Array(2);
-  const words = new Int32Array(pair.buffer);
-  const isSame = (a: number, b: number): boolean => Math.fround(a) === Math.fround(b);
+  if (slots.length < 2 ** bits) slots = new Int32Array(2 ** bits);
+  const table = slots.subarray(0, 2 ** bits).fill(-1);
   for (let row = 0; row < keys.length; row++) {
     if (keys[row] === 0 || squares[row]! < least) continue;
     pair[0] = keys[row]!;

@@ -1,3 +1,5 @@
+import { quickselect } from 'd3';
+
 const SAMPLE_VALUES = 64;
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
@@ -25,5 +27,6 @@ export function typicalOf(sample: Float32Array): number | undefined {
   for (const value of sample) {
     if (value !== 0 && Number.isFinite(value)) magnitudes[count++] = Math.abs(value);
   }
-  return count > 0 ? magnitudes.subarray(0, count).sort()[(count - 1) >> 1] : undefined;
+  const rank = (count - 1) >> 1;
+  return count > 0 ? quickselect(magnitudes, rank, 0, count - 1)[rank] : undefined;
 }
