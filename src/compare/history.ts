@@ -13,17 +13,20 @@ import type { Study } from '../model/study';
 import { sameShape } from '../model/tensor';
 import type { Track } from '../model/track';
 import { isTrained } from '../model/classes';
+import { heldCells, lookedUpCells, type Cells } from './cells';
 import { INTERVALS_BEFORE_A_JUMP, jumpsIn, type Jump } from './jumps';
 import { stepsBetween } from './places';
 import { Totals } from './totals';
 
 const CHANGES_AT_ONCE = 500;
+/** A larger run looks each measurement up when it is wanted, so that the store need not hold them all in memory. */
+const MOST_CELLS_HELD = 2 ** 19;
 
 /** Its lists run beside the checkpoints. A delta stands where its interval ends. */
 export interface TrackHistory {
   readonly track: Track;
-  readonly statistics: (Statistics | undefined)[];
-  readonly deltas: (Delta | undefined)[];
+  readonly statistics: Cells<Statistics>;
+  readonly deltas: Cells<Delta>;
   /** How many of the deltas show a change, and how many none. */
   moves: number;
   rests: number;
@@ -106,7 +109,13 @@ export class RunHistory {
     const earlier = this.inherited?.[place];
     if (place === this.listed.length - 1) this.inherited = undefined;
     const first = earlier?.statistics.length ?? 0;
-    const blank = tensors.slice(first).map(() => undefined);
+    const isHeld = this.listed.length * tensors.length <= MOST_CELLS_HELD;
+    const cellsOf = <Value>(
+      before: Cells<Value> | undefined,
+      lookUp: (index: number) => Value | undefined,
+    ): Cells<Value> =>
+      isHeld ? heldCells(tensors.length, before) : lookedUpCells(tensors.length, before, lookUp);
+    const { statistics: measured, deltas } = this.measurements;
     const history: TrackHistory = {
       moves: 0,
       rests: 0,
@@ -115,8 +124,8 @@ export class RunHistory {
       isTrained: undefined,
       ...earlier,
       track,
-      statistics: [...(earlier?.statistics ?? []), ...blank],
-      deltas: [...(earlier?.deltas ?? []), ...blank],
+      statistics: cellsOf(earlier?.statistics, (at) => measured.get(tensors[at]!.id)),
+      deltas: cellsOf(earlier?.deltas, (at) => deltas.get(pairKey(tensors[at - 1]!, tensors[at]!))),
     };
     this.tracks.push(history);
     for (let index = first; index < tensors.length; index++) {

@@ -15,7 +15,9 @@ export type Patch =
 type Fields = Readonly<Record<string, unknown>>;
 
 export const isPlain = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && (Object.getPrototypeOf(value) === Object.prototype || value instanceof CompactTensor);
+  typeof value === 'object' &&
+  value !== null &&
+  (Object.getPrototypeOf(value) === Object.prototype || value instanceof CompactTensor);
 
 const keyOf = (item: unknown): unknown =>
   isPlain(item) ? (item.id ?? item.name ?? item.path ?? item.file) : undefined;

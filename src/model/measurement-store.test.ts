@@ -31,7 +31,7 @@ test('a pair is forgotten with either of its tensors', () => {
 
 test('the feed does not outgrow what is kept, and says when it no longer reaches back', () => {
   const store = new MeasurementStore();
-  for (let id = 0; id < 60_000; id++) store.tables.failures.set(String(id), 'cut');
+  for (let id = 0; id < 300_000; id++) store.tables.failures.set(String(id), 'cut');
   store.forgetAllBut(new Set());
   expect(store.current.changesSince(0)).toBeUndefined();
   expect(store.current.changesSince(store.current.revision)).toEqual([]);

@@ -6,8 +6,8 @@ type ValueOf<Kind extends Measure> =
 
 export type WritableTables = { readonly [Kind in Measure]: Map<string, ValueOf<Kind>> };
 
-/** Past this, a log that is mostly about forgotten entries is dropped. */
-const LEAST_LOG_DROPPED = 100_000;
+/** Whoever falls further behind than this reads the tables again. */
+const MOST_LOGGED = 2 ** 19;
 
 class Log {
   /** The revision before its first entry. */
@@ -20,6 +20,7 @@ class Log {
   }
 
   add(kind: Measure, key: string): void {
+    if (this.keys.length === MOST_LOGGED) this.dropOldest(MOST_LOGGED / 4);
     this.kinds.push(kind);
     this.keys.push(key);
   }
@@ -32,13 +33,25 @@ class Log {
       .map((key, at) => ({ kind: this.kinds[start + at]!, key }));
   }
 
-  dropIfLongerThan(length: number): void {
-    if (this.keys.length <= length) return;
-    this.first = this.revision;
-    this.kinds = [];
-    this.keys = [];
+  private dropOldest(count: number): void {
+    this.first += count;
+    this.kinds = this.kinds.slice(count);
+    this.keys = this.keys.slice(count);
   }
 }
+
+/** Where a table keeps the entries for which memory has no room. */
+export interface Overflow<Value> {
+  /** How many entries stay in memory. */
+  readonly after: number;
+  readonly size: number;
+  get(key: string): Value | undefined;
+  set(key: string, value: Value): void;
+  delete(key: string): boolean;
+  keys(): Iterable<string>;
+}
+
+export type Overflows = { readonly [Kind in Measure]?: Overflow<ValueOf<Kind>> };
 
 class Table<Value> extends Map<string, Value> {
   constructor(
@@ -50,12 +63,54 @@ class Table<Value> extends Map<string, Value> {
 
   override set(key: string, value: Value): this {
     this.log.add(this.kind, key);
-    return super.set(key, value);
+    this.keep(key, value);
+    return this;
   }
 
   override delete(key: string): boolean {
     if (this.has(key)) this.log.add(this.kind, key);
     return super.delete(key);
+  }
+
+  protected keep(key: string, value: Value): void {
+    super.set(key, value);
+  }
+}
+
+/** To be read by key: a clone of it, or a loop over its entries, gets only those in memory. */
+class OverflowingTable<Value> extends Table<Value> {
+  constructor(
+    kind: Measure,
+    log: Log,
+    private readonly overflow: Overflow<Value>,
+  ) {
+    super(kind, log);
+  }
+
+  override get size(): number {
+    return super.size + this.overflow.size;
+  }
+
+  override get(key: string): Value | undefined {
+    return this.overflow.get(key) ?? super.get(key);
+  }
+
+  override has(key: string): boolean {
+    return this.get(key) !== undefined;
+  }
+
+  override delete(key: string): boolean {
+    return super.delete(key) || this.overflow.delete(key);
+  }
+
+  override keys(): MapIterator<string> {
+    return [...super.keys(), ...this.overflow.keys()].values();
+  }
+
+  protected override keep(key: string, value: Value): void {
+    const hasRoom = this.overflow.size === 0 && super.size < this.overflow.after;
+    if (hasRoom || super.has(key)) super.keep(key, value);
+    else this.overflow.set(key, value);
   }
 }
 
@@ -81,15 +136,18 @@ const isAmong = (key: string, ids: ReadonlySet<string>): boolean =>
 export class MeasurementStore {
   private readonly log = new Log();
   /** What is set or deleted here joins the feed of changes. */
-  readonly tables: WritableTables = {
-    statistics: new Table('statistics', this.log),
-    deltas: new Table('deltas', this.log),
-    failures: new Table('failures', this.log),
-    checksums: new Table('checksums', this.log),
-  };
+  readonly tables: WritableTables;
   private moment?: Measurements;
 
-  constructor(known: Partial<MeasurementTables> = {}) {
+  constructor(known: Partial<MeasurementTables> = {}, overflows: Overflows = {}) {
+    const table = <Value>(kind: Measure, overflow?: Overflow<Value>): Map<string, Value> =>
+      overflow ? new OverflowingTable(kind, this.log, overflow) : new Table(kind, this.log);
+    this.tables = {
+      statistics: table('statistics', overflows.statistics),
+      deltas: table('deltas', overflows.deltas),
+      failures: table('failures', overflows.failures),
+      checksums: table('checksums', overflows.checksums),
+    };
     this.add(known);
   }
 
@@ -115,11 +173,7 @@ export class MeasurementStore {
 
   /** `ids` are those of tensors, and of whatever else has measurements. */
   forgetAllBut(ids: ReadonlySet<string>): void {
-    let size = 0;
-    for (const table of Object.values(this.tables)) {
+    for (const table of Object.values(this.tables))
       for (const key of table.keys()) if (!isAmong(key, ids)) table.delete(key);
-      size += table.size;
-    }
-    this.log.dropIfLongerThan(Math.max(LEAST_LOG_DROPPED, 4 * size));
   }
 }

@@ -93,6 +93,7 @@ export function recognise(tensors: readonly Tensor[], settings: Settings): Archi
   return { settings, parts: [], partOf: new Map() };
 }
 
-export const architectureOf = memoisedLately((checkpoint: Pick<Checkpoint, 'tensors' | 'details'>) =>
-  recognise(checkpoint.tensors, settingsOf(checkpoint)),
+export const architectureOf = memoisedLately(
+  (checkpoint: Pick<Checkpoint, 'tensors' | 'details'>) =>
+    recognise(checkpoint.tensors, settingsOf(checkpoint)),
 );

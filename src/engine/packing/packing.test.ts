@@ -43,7 +43,8 @@ const delta = fc.record(
   { requiredKeys: ['changedElements', 'maxAbs', 'relL2', 'cosine', 'distance', 'normBefore'] },
 );
 
-const someOf = <Value>(value: fc.Arbitrary<Value>) => fc.array(fc.option(value, { nil: undefined }));
+const someOf = <Value>(value: fc.Arbitrary<Value>) =>
+  fc.array(fc.option(value, { nil: undefined }));
 
 test('measurements come through packing as they were', () => {
   fc.assert(

@@ -1,0 +1,55 @@
+import fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+import { MeasurementStore } from '../model/measurement-store';
+import type { Delta } from '../model/measurements';
+import { overflowFiles } from './overflow-file';
+
+const deltaOf = (changedElements: number): Delta => ({
+  changedElements,
+  maxAbs: 1,
+  relL2: null,
+  cosine: 0.5,
+  distance: 2,
+  normBefore: 3,
+  factor: changedElements % 5 === 0 ? 2 : undefined,
+});
+
+const tableWithRoomFor = (entries: number) =>
+  new MeasurementStore({}, overflowFiles(entries)).tables.deltas;
+
+test('a table that overflows behaves as a map', () => {
+  const edit = fc.tuple(
+    fc.string({ unit: fc.constantFrom('a', '>', '层'), maxLength: 3 }),
+    fc.nat(9),
+  );
+  fc.assert(
+    fc.property(fc.array(edit, { size: 'large' }), (edits) => {
+      const [table, map] = [tableWithRoomFor(3), new Map<string, Delta>()];
+      for (const [key, number] of edits) {
+        if (number < 3) expect(table.delete(key)).toBe(map.delete(key));
+        else for (const each of [table, map]) each.set(key, deltaOf(number));
+        expect(table.size).toBe(map.size);
+      }
+      expect([...table.keys()].sort()).toEqual([...map.keys()].sort());
+      for (const [key] of edits) expect(table.get(key)).toEqual(map.get(key));
+    }),
+    { seed: 1 },
+  );
+});
+
+test('entries are read back from the file', () => {
+  const table = tableWithRoomFor(10);
+  const places = Array.from({ length: 20_000 }, (_, at) => at);
+  for (const at of places) table.set(`a.${at}>b.${at}`, deltaOf(at));
+  expect(places.map((at) => table.get(`a.${at}>b.${at}`)?.changedElements)).toEqual(places);
+  expect(table.has('a.1>b.2')).toBe(false);
+});
+
+test('a temporary folder that cannot be written is named', () => {
+  vi.stubEnv('TMPDIR', '/no/such/folder');
+  const table = tableWithRoomFor(0);
+  expect(() => {
+    for (let at = 0; at < 2000; at++) table.set(String(at), deltaOf(at));
+  }).toThrow(/need room in \/no\/such\/folder \(ENOENT\)/);
+  vi.unstubAllEnvs();
+});
