@@ -378,6 +378,8 @@ export class Session {
     if (changed.length === 0) return false;
     this.known = undefined;
     await this.change((open) => this.files.renewing(changed, open));
+    // The user has asked for these bytes already.
+    if (signal.aborted && this.snapshot.needsConsent) this.startScan();
     return true;
   }
 
