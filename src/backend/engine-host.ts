@@ -1,8 +1,9 @@
 // The engine's worker. Opening, grouping, scanning and diagnosis are directed from here, so that the
 // page's thread only draws.
 import { Cache } from '../engine/cache/cache';
-import { Feed, isSentInParts, type Update } from '../engine/feed';
+import { Feed, isSentInParts } from '../engine/feed';
 import { Session } from '../engine/session';
+import type { Statistics } from '../model/measurements';
 import { browserShelf } from './browser-shelf';
 import { Channel } from './channel';
 import {
@@ -28,18 +29,12 @@ function cacheInBrowser(session: Session): void {
   });
 }
 
-/** Only the diagnosis reads them, and each is a buffer of its own, which is dear to send and to hold. */
-function withoutSamples(update: Update): Update {
-  const entries = update.entries?.map(([kind, key, value]) => {
-    const isSampled = kind === 'statistics' && value !== undefined;
-    return [
-      kind,
-      key,
-      isSampled ? { ...value, sample: undefined, crcs: undefined } : value,
-    ] as const;
-  });
-  return { ...update, entries };
-}
+/** The samples are most of the bytes, and only the diagnosis reads them. */
+const forThePage = (statistics: Statistics): Statistics => ({
+  ...statistics,
+  sample: undefined,
+  crcs: undefined,
+});
 
 export function hostEngine({ port, width, command }: Extract<Role, { role: 'engine' }>): void {
   const pool = portPool(
@@ -48,7 +43,7 @@ export function hostEngine({ port, width, command }: Extract<Role, { role: 'engi
   );
   const session = new Session(pool);
   cacheInBrowser(session);
-  const feed = new Feed(NOTHING_SHOWN);
+  const feed = new Feed(NOTHING_SHOWN, forThePage);
   let sending = Promise.resolve();
   let isQueued = false;
 
@@ -56,7 +51,7 @@ export function hostEngine({ port, width, command }: Extract<Role, { role: 'engi
     isQueued = false;
     // Each waits for the last, so that the page can draw in between.
     for (const update of feed.updatesTo(shownOf(session.snapshot), session.store.current))
-      await page.call('take', withoutSamples(update));
+      await page.call('take', update);
     await page.call('show', undefined);
   }
 

@@ -3,12 +3,14 @@ import { version } from '../../package.json';
 import { readPathsWith } from '../bytes/sources';
 import type { Cache } from '../engine/cache/cache';
 import { Session } from '../engine/session';
+import { MeasurementStore } from '../model/measurement-store';
 import { toScopeError } from '../model/errors';
 import { HELP, parseInvocation, partIn, UsageError, type Invocation } from './arguments';
 import { cacheOnDisk, usualCacheFolder } from './cache';
 import { runDiff, type Side } from './diff';
 import { inputsAt } from './inputs';
 import { reachHostsAsCommand } from './network';
+import { overflowFiles } from './overflow-file';
 import { pathSource } from './path-source';
 import { runReport } from './report';
 import { clearProgress, showActivity, warn } from './terminal';
@@ -19,6 +21,15 @@ const TROUBLE = 2;
 const SAVE_MS = 2000;
 
 const beside = (path: string): URL => new URL(path, import.meta.url);
+
+function sessionFor({ command }: Invocation): Session {
+  const pool = threadPool(beside('./worker.js'));
+  if (command !== 'report' && command !== 'scan') return new Session(pool);
+  // Nobody looks on, so a run may have more measurements than memory holds.
+  const session = new Session(pool, new MeasurementStore({}, overflowFiles()));
+  session.diagnosesEarly = false;
+  return session;
+}
 
 /** A check reads the bytes, unless it is told otherwise. */
 function cacheFor(session: Session, { command, options }: Invocation): Cache | undefined {
@@ -71,7 +82,7 @@ async function main(args: string[]): Promise<number> {
   }
   readPathsWith(pathSource);
   reachHostsAsCommand();
-  const session = new Session(threadPool(beside('./worker.js')));
+  const session = sessionFor(invocation);
   const unsubscribe = session.subscribe(({ activity }) => showActivity(activity));
   const cache = cacheFor(session, invocation);
   return run(session, invocation, cache).finally(async () => {

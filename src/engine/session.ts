@@ -53,9 +53,10 @@ function unfetchedBytesOf({ origin }: InputFile): number {
 /** All that is open, and the work on it. The page's worker and the command each drive one. */
 export class Session {
   snapshot: Snapshot = EMPTY_SNAPSHOT;
-  readonly store = new MeasurementStore();
   /** Without this, opening only lists. */
   scansUnasked = true;
+  /** Without this, the diagnosis waits for the end of the scan. */
+  diagnosesEarly = true;
   cache?: Cache;
   /** A scan waits for this. */
   beforeScan?: () => Promise<void>;
@@ -76,7 +77,10 @@ export class Session {
   private refreshCostMs = 0;
   private fetchedBytes = 0;
 
-  constructor(readonly pool: Pool) {
+  constructor(
+    readonly pool: Pool,
+    readonly store = new MeasurementStore(),
+  ) {
     this.scanner = new Scanner(pool, this.store, () => this.refreshSoon());
     pool.onFetched = (bytes) => {
       this.fetchedBytes += bytes;
@@ -260,7 +264,7 @@ export class Session {
     const isTracked = haveSameTracks(made, before.tracks);
     const tracks = isTracked && catalog === before.catalog ? before.tracks : made;
     this.snapshot = { ...before, inputs, catalog, tracks };
-    for (const run of catalog.runs)
+    for (const run of this.diagnosesEarly ? catalog.runs : [])
       historyOf({ tracks, measurements: this.store.current }, run, before);
     if (this.forgetClosed(before.catalog)) this.stopScan();
     if (isEmpty(this.snapshot)) this.fetchedBytes = 0;
@@ -422,7 +426,7 @@ export class Session {
     const isKnown = this.known !== undefined && haveSameTracks(this.known, tracks);
     this.publish({
       measurements: this.store.current,
-      diagnosis: this.diagnosis(complete || isKnown),
+      ...((complete || this.diagnosesEarly) && { diagnosis: this.diagnosis(complete || isKnown) }),
       recalled: this.cache?.standing,
       unfetchedBytes,
       needsConsent: !complete && unfetchedBytes > UNASKED_FETCH_BYTES,
