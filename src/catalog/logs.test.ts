@@ -105,6 +105,10 @@ test('a damaged event spoils no other', async () => {
   const count = async (bytes) => Object.values(await logged({ [name]: bytes })).flat().length;
   const lost = (await count(events)) - (await count(Buffer.from(events).fill(7, 1000, 1020)));
   expect([1, 2]).toContain(lost);
+  const damageOf = async (bytes) =>
+    (await catalogOf({ ...saves('step_1.pt'), [name]: bytes })).runs[0].damagedLogs?.[0].damage;
+  expect(await damageOf(Buffer.from(events).fill(7, 1000, 1020))).toMatch(/damaged stretch/);
+  expect(await damageOf(Buffer.from(events).subarray(0, -7))).toBeUndefined();
 });
 
 describe('a log', () => {

@@ -1,5 +1,6 @@
 import type { Checkpoint, Run } from '../model/checkpoint';
 import type { Measurements } from '../model/measurements';
+import { memoised } from '../model/memo';
 import type { Series, SeriesKind } from '../model/series';
 import { hasSteps, stagesOf } from './places';
 import { trainingStateOf } from './training-state';
@@ -24,12 +25,12 @@ function readingsOf(checkpoint: Checkpoint, measurements: Measurements): Reading
 }
 
 /** One point from each checkpoint that states the figure. */
-function stateSeriesOf(run: Run, measurements: Measurements): Series[] {
+function stateSeriesOf(run: Run, read: (checkpoint: Checkpoint) => Reading[]): Series[] {
   if (!hasSteps(run) || run.checkpoints.length < 2) return [];
   const stages = stagesOf(run).map((index) => run.checkpoints[index]!);
   const curves = new Map<string, { kind: SeriesKind; steps: number[]; values: number[] }>();
   for (const checkpoint of stages) {
-    for (const [name, kind, value] of readingsOf(checkpoint, measurements)) {
+    for (const [name, kind, value] of read(checkpoint)) {
       if (value === undefined || value === null) continue;
       if (!curves.has(name)) curves.set(name, { kind, steps: [], values: [] });
       curves.get(name)!.steps.push(Number(checkpoint.step));
@@ -46,9 +47,29 @@ function stateSeriesOf(run: Run, measurements: Measurements): Series[] {
   }));
 }
 
+const SIDE_LOSSES = {
+  training: ['checkpoint/train_loss', 'loss'],
+  evaluation: ['checkpoint/val_loss', 'eval-loss'],
+  // It is often the evaluation loss, and so need not fall.
+  unknown: ['checkpoint/named_loss', 'eval-loss'],
+} as const;
+
+export const isOfUnknownData = ({ name }: Series): boolean => name === SIDE_LOSSES.unknown[0];
+
+/** The curves of stored evaluation losses, and of losses in names. */
+export const sideLossesOf = memoised((run: Run): Series[] =>
+  stateSeriesOf(run, ({ sideLoss }) =>
+    sideLoss ? [[...SIDE_LOSSES[sideLoss.of], sideLoss.value]] : [],
+  ).filter(({ values }) => values.some(Number.isFinite)),
+);
+
 /** Every curve of a run: those of its logs, and those that its checkpoints make. */
 export function seriesOf(run: Run, measurements: Measurements): readonly Series[] {
   const logged = run.series ?? [];
   const taken = new Set(logged.map(({ name }) => name));
-  return [...logged, ...stateSeriesOf(run, measurements).filter(({ name }) => !taken.has(name))];
+  const stated = [
+    ...stateSeriesOf(run, (it) => readingsOf(it, measurements)),
+    ...sideLossesOf(run),
+  ];
+  return [...logged, ...stated.filter(({ name }) => !taken.has(name))];
 }

@@ -164,13 +164,14 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
     if (index >= ruinOf(all) || cause === 'frozen-layers') return QUIET;
     if (cause === 'stopped' && ofKind(all, 'dead-units').some(({ extent }) => extent === 'many'))
       return QUIET;
-    return cause === 'zero-rate' || cause === 'dwindled' ? NOTE : warningFrom(index);
+    return ['zero-rate', 'dwindled', 'frozen-base'].includes(cause) ? NOTE : warningFrom(index);
   },
   'lost-updates': () => warningFrom(),
   'no-gradient': ({ hasMatrix, index, isFromStart }, all) =>
     hasMatrix && index < ruinOf(all) ? warningFrom(isFromStart ? undefined : index) : QUIET,
-  'dead-units'({ extent, index, isFromStart }, all) {
+  'dead-units'({ extent, index, isFromStart, unlearnedLoss }, all) {
     if (extent === 'few' || ofKind(all, 'lost-updates').length > 0) return QUIET;
+    if (unlearnedLoss !== undefined) return warningFrom(0);
     // Units die in the interval before the first in which they rest.
     return warningFrom(isFromStart || index >= ruinOf(all) ? undefined : index - 1);
   },
@@ -189,14 +190,24 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   },
   'untrained-adapter': ({ trainsLater }) => (trainsLater ? QUIET : warningFrom()),
   'delta-mismatch': () => warningFrom(),
-  unreadable: ({ cause, index }) =>
-    cause === 'failed' ? { severity: 'warning', spoils: [index] } : NOTE,
+  unreadable({ cause, index }, all) {
+    if (cause === 'failed') return { severity: 'warning', spoils: [index] };
+    const isTold =
+      cause === 'absent' && ofKind(all, 'no-weights').some((it) => it.cause === 'meta');
+    return isTold ? undefined : NOTE;
+  },
   changed: (_, all) => (ruinOf(all) < Infinity ? undefined : NOTE),
   'flat-loss': (_, all) =>
     ruinOf(all) < Infinity || ofKind(all, 'diverged').length > 0 ? undefined : NOTE,
+  overfit: (_, all) =>
+    ruinOf(all) < Infinity || ofKind(all, 'diverged').length > 0 ? undefined : NOTE,
+  'damaged-log': () => NOTE,
   'not-understood': () => NOTE,
   'stale-average': () => NOTE,
-  'zero-weights': (_, all) => (ofKind(all, 'zeroed-range').length > 0 ? undefined : NOTE),
+  'zero-weights'({ silenced }, all) {
+    if (ofKind(all, 'zeroed-range').length > 0) return undefined;
+    return silenced ? { severity: 'error', spoils: silenced } : NOTE;
+  },
   parting: () => NOTE,
 };
 

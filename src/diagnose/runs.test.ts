@@ -4,6 +4,9 @@ import { inputOf } from '../../test/support/fixtures';
 import { drifted, runOf, safetensorsOf } from '../../test/support/runs';
 import { inputFile, reportOf, scanCase, scanInputs } from '../../test/support/session';
 import { filesAt } from '../cli/files';
+import { plainText } from '../model/finding';
+import { NO_MEASUREMENTS } from '../model/measurements';
+import { diagnose } from './diagnose';
 
 const verdictOf = (snapshot) => {
   const { verdict, findings, series } = reportOf(snapshot);
@@ -77,6 +80,27 @@ test('with too little to judge there is no green tick, and the checks that could
   expect(notChecked.map(({ check }) => check)).toEqual(
     expect.arrayContaining(['diverged', 'optimizer-reset']),
   );
+});
+
+test('while the scan goes on, the verdict says how much was read', async () => {
+  const snapshot = await scanInputs([inputFile('a.safetensors', safetensorsOf({ w: [1, 2] }))]);
+  const unread = { ...snapshot, complete: false, measurements: NO_MEASUREMENTS };
+  const lineOf = (study) => {
+    const { lines, provisional, severity } = diagnose(study).verdict!;
+    return [plainText(lines[0]!), provisional, severity];
+  };
+  expect(lineOf(unread)).toEqual([
+    'The values have not been read yet. 1 tensor is listed.',
+    true,
+    'note',
+  ]);
+  const both = await scanInputs([
+    inputFile('a.safetensors', safetensorsOf({ w: [1, 2], v: [3, 4] })),
+  ]);
+  const [first] = both.catalog.runs[0].checkpoints[0].tensors;
+  const statistics = new Map([[first.id, both.measurements.statistics.get(first.id)]]);
+  const half = { ...both, complete: false, measurements: { ...NO_MEASUREMENTS, statistics } };
+  expect(lineOf(half)).toEqual(['No NaN or Inf so far, with 1 of 2 tensors read.', true, 'note']);
 });
 
 test('a final that equals best is called that, and is no jump', async () => {
@@ -171,7 +195,7 @@ test('models that are numbered by fold are no run whose weights were reset', asy
 
 test.each([
   ['train_loss', 'error'],
-  ['val_loss', 'healthy'],
+  ['best_loss', 'healthy'],
 ])('a stored %s that explodes makes the verdict %s', async (key, severity) => {
   const files = [1.2, 0.6, 0.3, 0.28, 3.7, 50, 252].map((loss, at) => [
     `step_${10 * (at + 1)}.safetensors`,
@@ -216,13 +240,41 @@ describe('a whole layer that stands still', () => {
       [1, -1, 1, -1].map((value, at) => value + (at * stepOfRow(row)) / 1000),
     );
 
-  test('with no harm to the loss has stalled, and is not dead', async () => {
+  test.each([
+    ['first', 'a', 'b', []],
+    ['last', 'b', 'a', ['stalled']],
+  ])('with no harm to the loss is not dead, and as the %s', async (_, still, moving, kinds) => {
+    const weightsAt = (step) => {
+      const layers = { [still]: layer(() => Math.min(step, 40)), [moving]: layer(() => step) };
+      return { 'a.weight': layers.a, [`${still}.bias`]: [1], 'b.weight': layers.b };
+    };
+    expect(await kindsOf(weightsAt, [1, 1, 1, 1, 1, 1])).toEqual(kinds);
+  });
+
+  test('as a head has only classes that never come up', async () => {
     const weightsAt = (step) => ({
-      'a.weight': layer(() => Math.min(step, 40)),
+      'a.weight': layer(() => step),
+      'head.weight': layer((row) => (row === 0 ? step : Math.min(step, 40))),
+      'head.bias': [step / 1000 + 1],
+    });
+    expect(await kindsOf(weightsAt, [1, 1, 1, 1, 1, 1])).toEqual([]);
+  });
+
+  test.each([
+    [[67, 1.46, 1.9, 1.4, 1.4, 1.39], null],
+    [[1.3, 0.9, 1.1, 1.1, 1.1, 1.05], 0],
+  ])('and dead, at the losses %j, leaves %s to go back to', async (losses, lastGood) => {
+    const weightsAt = (step) => ({
+      'a.weight': layer((row) => Math.min(step, row < 2 ? 30 : 20)),
       'a.bias': [1],
       'b.weight': layer(() => step),
     });
-    expect(await kindsOf(weightsAt, [1, 1, 1, 1, 1, 1])).toEqual(['stalled']);
+    const rows = losses.map((loss, at) => `${10 * (at + 1)},${loss}`);
+    const verdict = await judge({
+      ...runOf([10, 20, 30, 40, 50, 60], weightsAt),
+      'run/log.csv': ['step,loss', ...rows, ''].join('\n'),
+    });
+    expect(verdict.lastGood).toBe(lastGood);
   });
 
   test.each([

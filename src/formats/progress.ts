@@ -7,13 +7,14 @@ import { countOf, hasValues } from '../model/tensor';
 import type { CheckpointDraft, TensorDraft } from './format';
 
 const STEP_KEYS = ['step', 'global_step'];
-/** No evaluation loss, which rises in a run that only overfits, and no best so far, which never does. */
-const LOSS_KEYS = ['', 'metrics/', 'history/'].flatMap((place) =>
-  ['', 'train_', 'training_', 'avg_', 'epoch_', 'total_'].flatMap((kind) =>
-    ['loss', 'losses', 'loss_history'].map((name) => place + kind + name),
-  ),
-);
-const KEYS = new Set([...STEP_KEYS, 'epoch', ...LOSS_KEYS]);
+const lossKeys = (kinds: readonly string[]): string[] =>
+  ['', 'metrics/', 'history/'].flatMap((place) =>
+    kinds.flatMap((kind) => ['loss', 'losses', 'loss_history'].map((name) => place + kind + name)),
+  );
+/** Neither has a best so far, which never rises. */
+const LOSS_KEYS = lossKeys(['', 'train_', 'training_', 'avg_', 'epoch_', 'total_']);
+const EVALUATION_KEYS = lossKeys(['val_', 'valid_', 'validation_', 'eval_', 'dev_', 'test_']);
+const KEYS = new Set([...STEP_KEYS, 'epoch', ...LOSS_KEYS, ...EVALUATION_KEYS]);
 
 export const exact = (value: bigint): Exact =>
   Number.isSafeInteger(Number(value)) ? Number(value) : value;
@@ -76,17 +77,20 @@ export async function progressFrom(
   details: DetailMap,
   tensors: readonly TensorDraft[],
   signal: AbortSignal,
-): Promise<Pick<CheckpointDraft, 'step' | 'epoch' | 'loss'>> {
+): Promise<Pick<CheckpointDraft, 'step' | 'epoch' | 'loss' | 'sideLoss'>> {
   const stored = new Map([...KEYS].map((key) => [key, storedAt(details, key)]));
   for (const tensor of tensors)
     if (KEYS.has(tensor.name)) stored.set(tensor.name, await scalarOf(tensor, signal));
   const isCount = (value: Exact | undefined): boolean => Number.isFinite(Number(value));
   const epoch = stored.get('epoch');
-  const loss = LOSS_KEYS.map((key) => stored.get(key)).find((value) => value !== undefined);
+  const [loss, evaluated] = [LOSS_KEYS, EVALUATION_KEYS].map((keys) =>
+    keys.map((key) => stored.get(key)).find((value) => value !== undefined),
+  );
   return {
     step: STEP_KEYS.map((key) => stored.get(key)).find(isCount),
     epoch: isCount(epoch) ? Number(epoch) : undefined,
     loss: loss === undefined ? undefined : Number(loss),
+    ...(evaluated !== undefined && { sideLoss: { of: 'evaluation', value: Number(evaluated) } }),
   };
 }
 

@@ -52,6 +52,11 @@ export interface Checkpoint {
   /** Whether the files state `step`, or only their name or their folder's does. */
   readonly stepSource?: 'stored' | 'named';
   readonly loss: number | null;
+  /** A stored evaluation loss, or a loss in its name. */
+  readonly sideLoss?: {
+    readonly of: 'training' | 'evaluation' | 'unknown';
+    readonly value: number;
+  };
   /** Their names are unique. They follow the graph or the model, as far as the file tells. */
   readonly tensors: readonly Tensor[];
   /** The copies that further ranks hold of tensors that every rank holds whole, under the same names. */
@@ -80,12 +85,19 @@ export interface Checkpoint {
   readonly unread?: readonly Unread[];
 }
 
+export interface DamagedLogFile {
+  readonly file: string;
+  /** What was left out, for people: `2 damaged records`. */
+  readonly damage: string;
+}
+
 export interface Run {
   readonly name: string;
   /** In timeline order. */
   readonly checkpoints: readonly Checkpoint[];
   /** What its logs hold. */
   readonly series?: readonly Series[];
+  readonly damagedLogs?: readonly DamagedLogFile[];
 }
 
 export interface RefusedFile {

@@ -42,6 +42,8 @@ export const FINDING_KINDS = [
   'copy',
   'parting',
   'flat-loss',
+  'overfit',
+  'damaged-log',
   'stale-average',
   'zero-weights',
   'not-understood',

@@ -87,6 +87,8 @@ export type Values =
       readonly reason: string;
       /** The checkpoint holds them, and only its summary does not. */
       readonly summarised?: boolean;
+      /** There never were any: it lay on the `meta` device, or was `unwritten` memory. */
+      readonly cause?: 'meta' | 'unwritten';
       /** Which rank wrote which box, where that is still known. */
       readonly pieces?: readonly Holding[];
     };

@@ -267,6 +267,7 @@ describe.runIf(hasModules('the tests of the PyTorch recorder', 'torch', 'msgpack
       for (const name of ['new', 'new_empty', 'setitem'])
         expect(tensor(name).unreadable).toContain('not yet been written');
       expect(tensor('setitem_1').nan).toBe(0);
+      expect(recorded('uninitialised').text()).not.toContain('could not be checked');
     });
 
     test('follows a NaN through a view and into the gradients', () => {

@@ -65,7 +65,7 @@ function merged({ path, isFolder, root, others }: Bundle): Unit {
   }));
   // Accelerate keeps its count of accumulated batches, as `step`, with the generators' states.
   const telling = all.filter((unit) => unit === root || !isGenerators(unit));
-  const first = <Key extends 'step' | 'epoch' | 'loss' | 'writers'>(
+  const first = <Key extends 'step' | 'epoch' | 'loss' | 'sideLoss' | 'writers'>(
     key: Key,
   ): Unit['draft'][Key] | undefined =>
     telling.map(({ draft }) => draft[key] ?? undefined).find((value) => value !== undefined);
@@ -73,6 +73,7 @@ function merged({ path, isFolder, root, others }: Bundle): Unit {
     step: first('step'),
     epoch: first('epoch'),
     loss: first('loss'),
+    sideLoss: first('sideLoss'),
     writers: first('writers'),
   };
   return {

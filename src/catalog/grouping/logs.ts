@@ -58,6 +58,39 @@ function inUnitOf({ checkpoints }: Run, curve: Curve): Curve {
   return countsEpochs ? { ...curve, unit: 'epoch' } : curve;
 }
 
+/** A bare list has a value for each epoch or step up to the last save, or else one for each save. */
+function numberedFor({ checkpoints }: Run, { isUnnumbered, ...curve }: Curve): Curve {
+  const stepped = checkpoints.filter(({ step }) => step !== null);
+  const saves = [...new Set(stepped.map(({ step }) => Number(step)))];
+  if (!isUnnumbered || saves.length === 0) return curve;
+  const [{ length }, last] = [curve.steps, saves.at(-1)!];
+  const { stepUnit: unit = 'step' } = stepped[0]!;
+  if (length === saves.length && saves.length > 1)
+    return { ...curve, unit, steps: Float64Array.from(saves) };
+  if (length > 2 * last + 1) return { ...curve, unit: unit === 'epoch' ? 'step' : 'epoch' };
+  if (length < last - 1) return curve;
+  const isFromZero = saves[0] === 0 || saves[0]! + 1 === saves[1]! - saves[0]!;
+  return { ...curve, unit, steps: curve.steps.map((step) => step - Number(isFromZero)) };
+}
+
+/** `ckpt_7` may count either. Beside a log that counts only epochs, and about as many, it counts those. */
+function withUnitOf(logs: readonly LogFile[], run: Run): Run {
+  const curves = logs.flatMap(({ log }) => log.curves);
+  const stepped = run.checkpoints.filter(({ step }) => step !== null);
+  const lastSave = max(stepped, ({ step }) => Number(step)) ?? NaN;
+  const lastEpoch = max(curves, ({ steps }) => steps.at(-1)) ?? NaN;
+  const countsEpochs =
+    curves.every(({ unit }) => unit === 'epoch') &&
+    stepped.every((it) => it.stepSource === 'named' && !/step|iter|update/i.test(it.files[0]!)) &&
+    lastSave <= lastEpoch + 1 &&
+    lastEpoch <= 2 * lastSave + 1;
+  if (!countsEpochs) return run;
+  const checkpoints = run.checkpoints.map((it) =>
+    it.step === null ? it : { ...it, stepUnit: 'epoch' as const },
+  );
+  return { ...run, checkpoints };
+}
+
 function seriesOf(
   run: Run,
   logs: readonly LogFile[],
@@ -73,7 +106,7 @@ function seriesOf(
   const stretches = [...others, ...(newest ? [newest] : [])].flatMap((file) =>
     file.log.curves.map((curve) => ({
       ...file,
-      curve: file.log.startTime === undefined ? curve : inUnitOf(run, curve),
+      curve: file.log.startTime === undefined ? numberedFor(run, curve) : inUnitOf(run, curve),
     })),
   );
   const inFolder = (attempt: readonly Stretch[]): Omit<Series, 'kind'> => {
@@ -97,6 +130,15 @@ function seriesOf(
   return [...withKinds(own), ...foreign];
 }
 
+function withOwnLogs(bare: Run, logs: readonly LogFile[]): Run {
+  const run = withUnitOf(logs, bare);
+  const damagedLogs = logs.flatMap(({ path, log: { damage } }) =>
+    damage ? { file: path, damage } : [],
+  );
+  const series = seriesOf(run, logs, nearnessTo(run));
+  return { ...run, series, ...(damagedLogs.length > 0 && { damagedLogs }) };
+}
+
 /** A log that lies with no one run joins none: another run's loss would give a wrong verdict. */
 export function withLogs(
   runs: readonly Run[],
@@ -106,9 +148,7 @@ export function withLogs(
   const runAt = runFinder(runs);
   const owned = groupBy(logs, ({ path }) => runAt(path));
   return {
-    runs: runs.map((run) =>
-      owned.has(run) ? { ...run, series: seriesOf(run, owned.get(run)!, nearnessTo(run)) } : run,
-    ),
+    runs: runs.map((run) => (owned.has(run) ? withOwnLogs(run, owned.get(run)!) : run)),
     strays: owned.get(undefined) ?? [],
   };
 }

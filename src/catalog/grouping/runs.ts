@@ -6,6 +6,7 @@ import { naturalOrder } from '../../model/wording';
 import { uniqueNames } from '../../model/unique-names';
 import { folderOf, groupBy, lineageOf, nameOf, stemOf } from '../../formats/paths';
 
+import { withNamedLosses } from './named-losses';
 import { isWeightsName } from './names';
 import { seriesAmong } from './series';
 import { withCountedSteps, withEpochsInOrder } from './steps';
@@ -137,7 +138,7 @@ export function runsOf(placed: readonly Placed[], logs: readonly LogFile[]): Run
     .flatMap((group) =>
       seriesAmong(group).map(([pattern, members]) => ({
         path: [commonFolder(members), pattern].filter(Boolean).join('/'),
-        members: inTimeOrder(members),
+        members: withNamedLosses(inTimeOrder(members)),
       })),
     )
     .sort(inPathOrder);

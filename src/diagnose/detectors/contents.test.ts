@@ -29,6 +29,7 @@ async function alarmsOf(...files) {
 }
 
 const zero = (from?, to?) => (values) => values.fill(0, from, to);
+const one = (values) => values.fill(1);
 
 test.each([
   ['a page of zeros within rows', { 'fc.weight': [[64, 96], zero(1000, 2024)] }, ['zeroed-range']],
@@ -51,6 +52,21 @@ test.each([
     'new tokens at one mean',
     { 'lm_head.weight': [[64, 16], (it) => it.fill(0.01, 61 * 16)] },
     ['untrained-rows'],
+  ],
+  [
+    'a final norm of zeros',
+    { 'h.0.ln_1.weight': [[16], one], 'ln_f.weight': [[16], zero()] },
+    ['zero-weights'],
+  ],
+  [
+    'norms that are stored less one',
+    { 'h.0.ln_1.weight': [[16], zero()], 'ln_f.weight': [[16], zero()], 'fc.weight': [[8, 8]] },
+    [],
+  ],
+  [
+    'a residual norm that starts at zero',
+    { 'l.0.bn1.weight': [[16], one], 'l.0.bn2.weight': [[16], zero()] },
+    [],
   ],
   ['a padding row', { 'wte.weight': [[64, 16], zero(0, 16)] }, []],
   ['unused positions', { 'wpe.weight': [[64, 16], zero(61 * 16)] }, []],

@@ -59,9 +59,12 @@ export const unreadable: Detector<Unreadable> = function* ({
     history.isRead(index)
       ? []
       : tensors.flatMap((tensor) => {
-          const reason = statisticsOf(measurements, tensor)
-            ? undefined
-            : obstacleOf(measurements, tensor);
+          const isUnwritten =
+            tensor.values.kind === 'absent' && tensor.values.cause === 'unwritten';
+          const reason =
+            isUnwritten || statisticsOf(measurements, tensor)
+              ? undefined
+              : obstacleOf(measurements, tensor);
           return reason === undefined
             ? []
             : { index, tensor, reason, isTold: problems.length > 0 || reason === ENDS_EARLY };

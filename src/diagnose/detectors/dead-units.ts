@@ -1,13 +1,15 @@
-import { group, max } from 'd3';
+import { group, max, min } from 'd3';
 import { classOf, expertBankOf } from '../../model/classes';
 import { DTYPES, isDType } from '../../model/dtypes';
 import type { Tensor } from '../../model/tensor';
 import { unchecked, type Detector, type Subject } from '../detector';
-import { rateIn, rateRiseOf, storedLossOf, type RateRise } from '../signals/curves';
+import { lossOf, rateIn, rateRiseOf, storedLossOf, type RateRise } from '../signals/curves';
 import { isStarved, turnOf } from '../signals/gradients';
-import { harmAt, hasLearnedBy } from '../signals/harm';
+import { harmAt, hasLearnedBy, lossLevelIn } from '../signals/harm';
 import {
+  beginsAtFirstSave,
   intervalsOf,
+  isEmbedding,
   isMatrix,
   shortfallOf,
   startOfTail,
@@ -32,6 +34,8 @@ export interface DeadUnits {
   readonly layers: readonly DeadLayer[];
   readonly isFromStart: boolean;
   readonly rate?: RateRise;
+  /** The loss of the dead net, where no checkpoint had a better one. */
+  readonly unlearnedLoss?: number;
 }
 
 /** In a smaller layer, half may be dead from their initialisation by mere chance. */
@@ -45,6 +49,10 @@ const INHERITED_SHARE = 1 / 10;
 /** Of the first known learning rate. */
 const FAINT_RATE = 1 / 1000;
 
+/** With so many of a layer's units dead, the loss is that of a net that knows nothing. */
+const RUINED_SHARE = 0.9;
+const HEAD = /(?:^|[./])(?:(?:lm_)?head|classifier|logits|fc_out)[./](?:weight|kernel)$/;
+
 /** An embedding under any name is a matrix without a bias, first in the model or as long as its head. */
 function unitsOf(
   member: Member,
@@ -56,13 +64,16 @@ function unitsOf(
   const hasBias =
     names.has(name.replace(/(?:weight|kernel)(?=\w*$)/, 'bias')) && /weight|kernel/.test(name);
   if (shape.length === 3 && /expert|moe/i.test(name)) return 'experts';
+  // No activation follows a head. Its rows rest where their classes never come up.
+  const isHead =
+    HEAD.test(name) ||
+    (member === matrices.at(-1) &&
+      matrices.some((it) => isEmbedding(it) && it.tensor.shape[0] === shape[0]));
+  if (isHead && shape.length === 2) return 'tokens';
   const isVocabulary =
     member === matrices[0] ||
     (shape[0]! > shape[1]! && shape[0] === matrices.at(-1)!.tensor.shape[0]);
-  const isTable =
-    shape.length === 2 &&
-    !hasBias &&
-    ((found.kind === 'weight' && found.isEmbedding) || isVocabulary);
+  const isTable = shape.length === 2 && !hasBias && (isEmbedding(member) || isVocabulary);
   return isTable || (found.kind === 'adapter' && /emb|wte/.test(name)) ? 'tokens' : 'units';
 }
 
@@ -154,6 +165,19 @@ function isFrozen(subject: Subject, { tensor, index, dead, of }: DeadLayer): boo
   );
 }
 
+/** The loss was never lower than the dead net's, and had come down to that before the units died. */
+function unlearnedLossOf(subject: Subject, layers: readonly DeadLayer[]): number | undefined {
+  const isRuined = layers.some(
+    ({ units, dead, of }) => units === 'units' && dead >= RUINED_SHARE * of,
+  );
+  if (!isRuined || !beginsAtFirstSave(subject) || !lossOf(subject)?.mustFall) return undefined;
+  const levels = subject.run.checkpoints.map((_, index) => lossLevelIn(subject, index));
+  const end = levels.findLast((level) => level !== undefined) ?? NaN;
+  const gainBy = (count: number): number =>
+    (end - min(levels.slice(0, count), (level) => level)!) / Math.abs(end);
+  return gainBy(levels.length) < 1 / 20 && gainBy(layers[0]!.index + 1) > -1 / 4 ? end : undefined;
+}
+
 export const deadUnits: Detector<DeadUnits> = function* (subject) {
   const shortfall = shortfallOf(subject, 2);
   if (shortfall) return yield unchecked('dead-units', shortfall);
@@ -177,6 +201,7 @@ export const deadUnits: Detector<DeadUnits> = function* (subject) {
       layers,
       isFromStart: index === intervals[0].index,
       rate,
+      unlearnedLoss: many ? unlearnedLossOf(subject, layers) : undefined,
     };
   }
 };

@@ -2,13 +2,16 @@ import { greatest, sum } from 'd3';
 import type { Series } from '../../model/series';
 import { unchecked, type Detector, type Subject } from '../detector';
 import {
+  evaluationOf,
   firstFrom,
+  isAdversarial,
   lossOf,
   rateRiseOf,
   storedLossOf,
   type Loss,
   type RateRise,
 } from '../signals/curves';
+import { isAbrupt, riseAfter } from '../signals/evaluation';
 import { excursionOf, isDense, type Excursion } from '../signals/excursion';
 import { harmAt } from '../signals/harm';
 import {
@@ -62,6 +65,25 @@ function isBorneOut(subject: Subject, index: number, leastMove: number): boolean
       suddennessOf(subject, interval) ?? (next && paceAgainst(interval, next) / QUICKENING);
     return interval.move >= 1 / 2 || ((pace ?? 0) >= QUICKENING && interval.move >= leastMove);
   });
+}
+
+/** Whether an evaluation loss rose by more than overfitting. `between` is on its own axis. */
+function isNoOverfitting(
+  subject: Subject,
+  evaluation: Loss,
+  isSudden: boolean,
+  between: readonly [number, number],
+): boolean {
+  const training = lossOf(subject)!;
+  if (isAdversarial(subject)) return false;
+  if (training.log?.kind === 'eval-loss') return isSudden;
+  const placeOf = (step: number): number =>
+    training.log?.unit === evaluation.log!.unit
+      ? step
+      : (training.positions[firstFrom(evaluation, step) ?? -1] ?? NaN);
+  const [from, to] = between.map(placeOf) as [number, number];
+  const rise = training.mustFall && !Number.isNaN(from + to) && riseAfter(training, [from, to]);
+  return rise === 'good' || (rise === 'at once' && isSudden);
 }
 
 /**
@@ -121,7 +143,12 @@ function byLoss(subject: Subject, loss: Loss): Diverged | undefined {
   if (index !== undefined && loss.positions[index]! < between[1] && isCalm(subject, index)) index++;
   const endsInNan = !Number.isFinite(loss.values[loss.values.length - 1]);
   const count = subject.run.checkpoints.length;
-  if (!isConvincing(subject, loss, excursion, index ?? count, endsInNan)) return undefined;
+  const isFault =
+    (loss === lossOf(subject) &&
+      isConvincing(subject, loss, excursion, index ?? count, endsInNan)) ||
+    (loss.log?.kind === 'eval-loss' &&
+      isNoOverfitting(subject, loss, isAbrupt(values, excursion), between));
+  if (!isFault) return undefined;
 
   // A mean over an epoch hardly shows a blow at its end, though the weights saved after it do.
   const [before, interval] = [-1, 0].map((back) =>
@@ -188,7 +215,8 @@ function byWeights(subject: Subject): Diverged | undefined {
 
 export const diverged: Detector<Diverged> = function* (subject) {
   const loss = lossOf(subject);
-  const fromLoss = loss && byLoss(subject, loss);
+  const evaluation = evaluationOf(subject);
+  const fromLoss = loss && (byLoss(subject, loss) ?? (evaluation && byLoss(subject, evaluation)));
   if (fromLoss) return yield fromLoss;
   const fromWeights = byWeights(subject);
   const harm = fromWeights && harmAt(subject, fromWeights.interval!.index);

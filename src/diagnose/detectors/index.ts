@@ -1,16 +1,17 @@
 import type { Remark } from '../detector';
-import { allZero, zeroWeights } from './all-zero';
+import { allZero, zeroOutput, zeroWeights } from './all-zero';
 import { changed } from './changed';
 import { configMismatch } from './config-mismatch';
 import { optimizerReset, scheduleReset } from './counts';
 import { damage, notUnderstood, unreadable } from './damage';
+import { damagedLog } from './damaged-log';
 import { deadUnits } from './dead-units';
 import { diverged } from './diverged';
 import { execution } from './execution';
 import { frozen } from './frozen';
 import { growth } from './growth';
 import { jump } from './jump';
-import { flatLoss } from './loss-course';
+import { flatLoss, overfit } from './loss-course';
 import { lostUpdates } from './lost-updates';
 import { missingState } from './missing-state';
 import { noGradient } from './no-gradient';
@@ -42,6 +43,7 @@ export const DETECTORS = [
   noWeights,
   allZero,
   zeroedRange,
+  zeroOutput,
   configMismatch,
   outlier,
   staleFile,
@@ -67,6 +69,8 @@ export const DETECTORS = [
   changed,
   relations,
   flatLoss,
+  overfit,
+  damagedLog,
   staleAverage,
   zeroWeights,
 ] as const;

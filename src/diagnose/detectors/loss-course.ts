@@ -1,7 +1,7 @@
-import { median } from 'd3';
+import { median, minIndex } from 'd3';
 import type { Series } from '../../model/series';
 import type { Detector, Subject } from '../detector';
-import { lossOf } from '../signals/curves';
+import { evaluationOf, isAdversarial, lossOf } from '../signals/curves';
 import { excursionOf, isDense } from '../signals/excursion';
 
 /** The loss ends no lower than it began, or well above its best, and too little shows that it diverged. */
@@ -33,4 +33,38 @@ export const flatLoss: Detector<FlatLoss> = function* (subject) {
   const rise = excursionOf(Array.from(loss.values).filter(Number.isFinite));
   if (rise) yield { ...found, hasRisen: true, from: rise.base, to: rise.end };
   else if (ends.to >= ends.from) yield { ...found, hasRisen: false, ...ends };
+};
+
+/** The evaluation loss ends well above its best, and nothing shows that the run diverged. */
+export interface Overfit {
+  readonly kind: 'overfit';
+  /** The checkpoint nearest to its best. */
+  readonly index?: number;
+  readonly log: Series;
+  readonly step: number;
+  readonly from: number;
+  readonly to: number;
+  /** The training loss is known, and fell. */
+  readonly fits: boolean;
+}
+
+export const overfit: Detector<Overfit> = function* (subject) {
+  const evaluation = evaluationOf(subject);
+  if (!evaluation || isAdversarial(subject)) return;
+  const { log, steps, positions } = evaluation;
+  const values = Array.from(evaluation.values, (it) => (Number.isFinite(it) ? it : undefined));
+  const finite = values.filter((it) => it !== undefined);
+  if (!excursionOf(finite)) return;
+  const best = minIndex(values, (it) => it);
+  const nearest = minIndex(positions, (position) => Math.abs(position - steps[best]!));
+  const ends = lossOf(subject)?.mustFall && lossEndsOf(subject);
+  yield {
+    kind: 'overfit',
+    index: nearest < 0 ? undefined : nearest,
+    log: log!,
+    step: steps[best]!,
+    from: values[best]!,
+    to: finite.at(-1)!,
+    fits: !!ends && ends.to < ends.from,
+  };
 };

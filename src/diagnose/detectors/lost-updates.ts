@@ -4,6 +4,7 @@ import { unchecked, type Detector, type Subject } from '../detector';
 import { rateIn } from '../signals/curves';
 import {
   intervalsOf,
+  isEmbedding,
   isMatrix,
   membersOf,
   shortfallOf,
@@ -27,10 +28,8 @@ const MOST_VALUES = 2 / 3;
 /** So many changes that were due for each one seen are no chance. */
 const DUE_CHANGES = 20;
 
-const isEmbedding = ({ tensor }: Member): boolean => {
-  const found = classOf(tensor);
-  return found.kind === 'weight' && found.isEmbedding;
-};
+const spacingAt = (size: number, dtype: string): number =>
+  2 ** (Math.floor(Math.log2(size)) - FRACTION_BITS[dtype]!);
 
 /** Each sampled value with how far it moved, and the gap between it and the next value of its type. */
 function movesOf(members: readonly Member[], from: number, to: number) {
@@ -39,7 +38,7 @@ function movesOf(members: readonly Member[], from: number, to: number) {
     if (!a || !b || a.length !== b.length) return [];
     return Array.from(a, (value, at) => {
       const size = Math.max(Math.abs(value), Math.abs(b[at]!));
-      const spacing = 2 ** (Math.floor(Math.log2(size)) - FRACTION_BITS[tensor.dtype]!);
+      const spacing = spacingAt(size, tensor.dtype);
       return { move: Math.abs(b[at]! - value), spacing };
     });
   });
@@ -69,13 +68,28 @@ function isTrainedIn(subject: Subject, dtype: string): boolean | undefined {
   return moments.length > 0 ? moments.every(({ tensor }) => tensor.dtype === dtype) : undefined;
 }
 
+/** Whole matrices stand still, and nothing else moves by a quarter of their rounding step: they are not frozen. */
+function isAllBelowRounding(subject: Subject, coarse: readonly Member[]): boolean {
+  const still = coarse.filter(({ moves, rests }) => moves === 0 && rests > 0);
+  const spacing = median(still, ({ statistics, tensor }) =>
+    spacingAt(statistics.at(-1)?.std ?? NaN, tensor.dtype),
+  );
+  const moving = weightsOf(subject).filter(({ moves }) => moves > 0);
+  const largest = max(moving, ({ deltas }) => max(deltas, (delta) => delta?.maxAbs));
+  return (
+    largest! < spacing! / 4 &&
+    moving.every(({ tensor }) => tensor.dtype in FRACTION_BITS && classOf(tensor).kind === 'weight')
+  );
+}
+
 export const lostUpdates: Detector<LostUpdates> = function* (subject) {
   const all = weightsOf(subject).filter((it) => isMatrix(it) && !isEmbedding(it));
   const coarse = all.filter(({ tensor }) => tensor.dtype in FRACTION_BITS);
   if (coarse.length === 0) return;
   const shortfall = shortfallOf(subject, 2);
   if (shortfall) return yield unchecked('lost-updates', shortfall);
-  const matrices = coarse.filter(({ moves }) => moves > 0);
+  const isFaint = isAllBelowRounding(subject, coarse);
+  const matrices = coarse.filter(({ moves }) => isFaint || moves > 0);
   const intervals = intervalsOf(subject).filter(({ move }) => move > 0);
   if (
     !intervals[0] ||
@@ -91,13 +105,14 @@ export const lostUpdates: Detector<LostUpdates> = function* (subject) {
   const { dtype } = greatest(matrices, ({ count }) => count)!.tensor;
   const isLost =
     isTrainedIn(subject, dtype) ??
-    areLargeValuesStuck(
-      weightsOf(subject).filter(
-        (it) => it.tensor.dtype === dtype && it.moves > 0 && !isEmbedding(it),
-      ),
-      intervals[0].index - 1,
-      intervals.at(-1)!.index,
-    );
+    (isFaint ||
+      areLargeValuesStuck(
+        weightsOf(subject).filter(
+          (it) => it.tensor.dtype === dtype && it.moves > 0 && !isEmbedding(it),
+        ),
+        intervals[0].index - 1,
+        intervals.at(-1)!.index,
+      ));
   const rate = median(intervals, ({ index }) => rateIn(subject, index));
   if (isLost) yield { kind: 'lost-updates', index: intervals[0].index, dtype, changedShare, rate };
 };

@@ -8,7 +8,7 @@ import type { Detector } from '../detector';
 export interface NoWeights {
   readonly kind: 'no-weights';
   readonly index: number;
-  readonly cause: 'placeholders' | 'no-tensors' | 'vocabulary';
+  readonly cause: 'placeholders' | 'meta' | 'no-tensors' | 'vocabulary';
   readonly tensors: readonly Tensor[];
 }
 
@@ -41,6 +41,11 @@ const lackOf = memoised((checkpoint: Checkpoint): Pick<NoWeights, 'cause' | 'ten
   if (graph) return null;
   const hasOnlyState = tensors.every(({ role }) => role !== 'weight') && hasEmptyModel(details);
   if (tensors.length > 0 && !hasOnlyState) {
+    const meta = tensors.filter(
+      ({ values }) => values.kind === 'absent' && values.cause === 'meta',
+    );
+    if (meta.length === tensors.length || meta.some(isParameter))
+      return { cause: 'meta', tensors: meta };
     const placeholders = placeholdersIn(tensors);
     return placeholders.length > 0 ? { cause: 'placeholders', tensors: placeholders } : null;
   }

@@ -1,7 +1,7 @@
-import { ascending, bisectLeft } from 'd3';
+import { ascending } from 'd3';
 import type { Series } from '../../model/series';
 import type { Detector, Subject } from '../detector';
-import { curveOf, firstFrom, logsOf } from '../signals/curves';
+import { badPointsOf, curveOf, firstFrom, logsOf } from '../signals/curves';
 import { startOfTail } from '../signals/intervals';
 
 export interface NonFiniteLoss {
@@ -18,20 +18,8 @@ export interface NonFiniteLoss {
   readonly points: number;
 }
 
-/** A Trainer rounds to four decimals, so a loss that has sunk this low may truly be logged as 0. */
-const NEARLY_ZERO = 0.01;
 /** A loss scaler skips a step now and then, and several in a row only at its start. */
 const ISOLATED_SHARE = 0.05;
-
-function badPointsOf(subject: Subject, { source, steps, values }: Series): boolean[] {
-  const [norms] = logsOf(subject, 'gradient-norm');
-  let level = Infinity;
-  return Array.from(values, (value, at) => {
-    if (value !== 0 || source !== 'trainer') return !Number.isFinite((level = value));
-    const norm = norms?.values[bisectLeft(norms.steps, steps[at]!)];
-    return !(Math.abs(level) < NEARLY_ZERO) || Number.isNaN(norm);
-  });
-}
 
 function inLog(subject: Subject, log: Series): NonFiniteLoss | [] {
   const bad = badPointsOf(subject, log);

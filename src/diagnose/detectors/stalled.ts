@@ -3,6 +3,7 @@ import { classOf } from '../../model/classes';
 import type { Tensor } from '../../model/tensor';
 import { unchecked, type Detector, type Subject } from '../detector';
 import { rateIn } from '../signals/curves';
+import { harmAt } from '../signals/harm';
 import { isStarved } from '../signals/gradients';
 import {
   intervalsOf,
@@ -25,9 +26,10 @@ export type Stalled = {
 } & (
   | { readonly cause: 'zero-rate' | 'dwindled' | 'stale-copy' | 'not-stepped' | 'unknown' }
   | { readonly cause: 'loss-scale'; readonly scale: number }
-  /** The others go on. `frozen-layers` are normalisations whose weights stopped with their statistics. */
+  /** The others go on. `frozen-layers` are normalisations whose weights stopped with their statistics;
+   * `frozen-base` is the first layers, as a schedule of freezing leaves them. */
   | {
-      readonly cause: 'eval-mode' | 'frozen-layers' | 'stopped';
+      readonly cause: 'eval-mode' | 'frozen-layers' | 'frozen-base' | 'stopped';
       readonly tensors: readonly Tensor[];
     }
 );
@@ -92,6 +94,26 @@ function* standstills(subject: Subject): Generator<Stalled> {
 
 const layerOf = ({ tensor: { name } }: Member): string => name.replace(/[./][^./]*$/, '');
 
+/** The model's first layers stand still whole, its last goes on, and the loss does not suffer. */
+function isFrozenBase(
+  subject: Subject,
+  stops: readonly { member: Member; index: number }[],
+): boolean {
+  const weights = weightsOf(subject);
+  const last = intervalsOf(subject).at(-1)!.index;
+  const isMoving = ({ deltas }: Member): boolean => (deltas[last]?.changedElements ?? 0) > 0;
+  const matrices = weights.filter(isMatrix);
+  const trained = new Set(matrices.slice(matrices.findIndex(isMoving)));
+  const layers = new Set(stops.map(({ member }) => layerOf(member)));
+  return (
+    stops.every(({ member }) => !trained.has(member)) &&
+    !weights.some((it) => layers.has(layerOf(it)) && isMoving(it)) &&
+    [...new Set(stops.map(({ index }) => index))].every((index) =>
+      ['none', 'improved'].includes(harmAt(subject, index)),
+    )
+  );
+}
+
 function* stoppedTensors(subject: Subject): Generator<Stalled> {
   const moving = intervalsOf(subject).filter(({ move }) => move > 0);
   /** Most of its values changed in every interval, and then none did to the end. */
@@ -117,10 +139,13 @@ function* stoppedTensors(subject: Subject): Generator<Stalled> {
   );
   const weights = stopsAmong(weightsOf(subject).filter((it) => !isStarved(subject, it)));
   const frozenLayers = new Set(weights.map(({ member }) => layerOf(member)));
+  const matrices = weights.filter(({ member }) => isMatrix(member));
+  const isBase = matrices.length > 0 && isFrozenBase(subject, matrices);
   const causes = {
     'eval-mode': statistics.filter(({ member }) => !frozenLayers.has(layerOf(member))),
     'frozen-layers': statistics.filter(({ member }) => frozenLayers.has(layerOf(member))),
-    stopped: weights.filter(({ member }) => isMatrix(member)),
+    'frozen-base': isBase ? matrices : [],
+    stopped: isBase ? [] : matrices,
   };
   for (const cause of Object.keys(causes) as (keyof typeof causes)[]) {
     const stops = causes[cause].sort((a, b) => a.index - b.index);

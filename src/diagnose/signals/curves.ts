@@ -1,5 +1,6 @@
 // The run's curves, laid beside its checkpoints.
 import { bisectLeft, bisectRight, greatest, max } from 'd3';
+import { sideLossesOf } from '../../compare/series';
 import { learningRateOf, optimizerStepsOf } from '../../compare/training-state';
 import { memoised } from '../../model/memo';
 import type { Series, SeriesKind } from '../../model/series';
@@ -16,12 +17,15 @@ export interface Curve {
 }
 
 const WHOLE_LOSS =
-  /^(?:(?:train(?:ing)?|tr|total|avg|mean|lm|epoch|batch|step)[/_. -]?)*loss(?:[/_. -]?(?:train(?:ing)?|total|step|epoch))*$/i;
+  /^(?:(?:checkpoint|train(?:ing)?|tr|total|avg|mean|lm|epoch|batch|step)[/_. -]?)*loss(?:[/_. -]?(?:train(?:ing)?|total|step|epoch))*$/i;
 const ADVERSARY = /(?:^|[./_])(?:discriminator|critic|disc|net_?d)(?:[./_\d]|$)|^d[./]/i;
 const ADVERSARIAL_LOSS = /(?:^|[/_.])(?:d|disc|discriminator|critic|adv|gan)(?:[/_.]|$)|^errD/i;
 
-export const logsOf = ({ run }: Subject, kind: SeriesKind): Series[] =>
-  (run.series ?? []).filter((it) => it.kind === kind && it.source !== 'checkpoints');
+/** Where no log has a loss of that kind, those that come with the checkpoints stand in. */
+export function logsOf({ run }: Subject, kind: SeriesKind): Series[] {
+  const logged = (run.series ?? []).filter((it) => it.kind === kind && it.source !== 'checkpoints');
+  return logged.length > 0 ? logged : sideLossesOf(run).filter((it) => it.kind === kind);
+}
 
 /** A log may count steps where the checkpoints count epochs, or the other way round. */
 function positionsOn(subject: Subject, { unit, steps }: Series): number[] {
@@ -34,9 +38,18 @@ function positionsOn(subject: Subject, { unit, steps }: Series): number[] {
     checkpoints.every(
       ({ step, label }) => step === null || Number(/\d+/.exec(label)?.[0]) === Number(step) + 1,
     );
+  // Keras logs epochs from 0, and counts them from 1 in its files' names.
+  const isBehind =
+    unit === 'epoch' &&
+    steps[0] === 0 &&
+    checkpoints.every(
+      ({ step, stepSource }) => step === null || (step !== 0 && stepSource === 'named'),
+    ) &&
+    max(checkpoints, ({ step }) => Number(step)) === steps.at(-1)! + 1;
   const epochs = series.find((it) => /(?:^|\/)epoch$/i.test(it.name) && it.unit === 'step');
   return checkpoints.map(({ step, stepUnit = 'step' }, index) => {
-    if (step !== null && stepUnit === unit) return Number(step) + Number(isAhead);
+    if (step !== null && stepUnit === unit)
+      return Number(step) + Number(isAhead) - Number(isBehind);
     if (unit !== 'step') return NaN;
     if (step === null || !epochs) return optimizerStepsOf(statesOf(subject)[index]!) ?? NaN;
     return epochs.steps[bisectRight(epochs.values, Number(step)) - 1] ?? NaN;
@@ -67,10 +80,36 @@ export const isAdversarial = memoised(
     logsOf(subject, 'loss').some(({ name }) => ADVERSARIAL_LOSS.test(name)),
 );
 
+/** A Trainer rounds to four decimals, so a loss that has sunk this low may truly be logged as 0. */
+const NEARLY_ZERO = 0.01;
+
+/** Where a loss is not finite, or a Trainer wrote 0 in its place, as it does in each of its logs. */
+export function badPointsOf(subject: Subject, { steps, values }: Series): boolean[] {
+  const isTrainer = subject.run.series?.some(({ source }) => source === 'trainer');
+  const [norms] = logsOf(subject, 'gradient-norm');
+  let level = Infinity;
+  return Array.from(values, (value, at) => {
+    if (value !== 0 || !isTrainer) return !Number.isFinite((level = value));
+    const norm = norms?.values[bisectLeft(norms.steps, steps[at]!)];
+    return !(Math.abs(level) < NEARLY_ZERO) || Number.isNaN(norm);
+  });
+}
+
+function lossCurveOf(subject: Subject, log: Series): Curve {
+  const bad = badPointsOf(subject, log);
+  const values = log.values.map((value, at) => (value === 0 && bad[at] ? NaN : value));
+  return { ...curveOf(subject, log), values };
+}
+
 export interface Loss extends Curve {
   /** False for one of several terms, an evaluation loss or a GAN's, which need not fall. */
   readonly mustFall: boolean;
 }
+
+export const evaluationOf = memoised((subject: Subject): Loss | null => {
+  const log = greatest(logsOf(subject, 'eval-loss'), ({ steps }) => steps.length);
+  return log && log.steps.length > 1 ? { ...curveOf(subject, log), mustFall: false } : null;
+});
 
 /** The log where it reaches the last checkpoint but one, since it sees between checkpoints. */
 export const lossOf = memoised((subject: Subject): Loss | null => {
@@ -78,7 +117,7 @@ export const lossOf = memoised((subject: Subject): Loss | null => {
   const whole = logs.filter(({ name }) => WHOLE_LOSS.test(name));
   const candidates = [whole, logs, logsOf(subject, 'eval-loss')].find((it) => it.length > 0) ?? [];
   const log = greatest(candidates, ({ steps }) => steps.length);
-  const logged = log && log.steps.length > 1 ? curveOf(subject, log) : undefined;
+  const logged = log && log.steps.length > 1 ? lossCurveOf(subject, log) : undefined;
   const stored = storedLossOf(subject);
   const isSound = !isAdversarial(subject);
   const isWhole = candidates === whole || (candidates === logs && logs.length === 1);

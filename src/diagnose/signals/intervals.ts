@@ -34,6 +34,11 @@ export const membersOf = memoised(({ history }: Subject): Member[] =>
 
 export const isMatrix = ({ tensor }: Member): boolean => tensor.shape.length > 1;
 
+export function isEmbedding({ tensor }: Member): boolean {
+  const found = classOf(tensor);
+  return found.kind === 'weight' && found.isEmbedding;
+}
+
 export function isAverage({ tensor }: Member): boolean {
   const found = classOf(tensor);
   return found.kind === 'weight' && found.isAverage;
@@ -49,9 +54,20 @@ export const weightsOf = memoised((subject: Subject): Member[] => {
 });
 
 /** The places at which the run reaches a new step. None where nothing tells the order of training. */
-export const placesOf = memoised(({ run }: Subject): number[] =>
-  hasSteps(run) || run.checkpoints.every(({ step }) => step !== null) ? stagesOf(run) : [],
-);
+export const placesOf = memoised(({ run }: Subject): number[] => {
+  // Folds and seeds end at one epoch. Steps may begin anew in each.
+  const arePeers = run.checkpoints.every(
+    ({ step, stepUnit }) => stepUnit === 'epoch' && step === run.checkpoints[0]!.step,
+  );
+  const areAllDated = !arePeers && run.checkpoints.every(({ step }) => step !== null);
+  return hasSteps(run) || areAllDated ? stagesOf(run) : [];
+});
+
+/** The first checkpoint lies no further from the start than from the next, so there was no earlier one. */
+export function beginsAtFirstSave(subject: Subject): boolean {
+  const [first, second] = placesOf(subject).map((at) => Number(subject.run.checkpoints[at]!.step));
+  return 2 * first! <= second!;
+}
 
 export const statesOf = memoised(({ run, study }: Subject): TrainingState[] =>
   run.checkpoints.map((checkpoint) => trainingStateOf(checkpoint, study.measurements)),

@@ -54,6 +54,14 @@ export const outlier: Wording<'outlier'> = (
   };
 };
 
+const UNSAVED = {
+  'no-tensors':
+    'The state dict was empty when it was saved, as where a filter on its names matches none.',
+  meta: 'A model that was built empty or offloaded leaves these. Load its weights before saving.',
+  placeholders:
+    'ZeRO-3 and FSDP leave these where the shards are not gathered before saving. The values are in the ranks’ own files, if those were kept.',
+};
+
 export const noWeights: Wording<'no-weights'> = ({ index, cause, tensors }, { run }) => {
   const target = valuesAt(run, index, tensors[0]);
   if (cause === 'vocabulary')
@@ -63,15 +71,15 @@ export const noWeights: Wording<'no-weights'> = ({ index, cause, tensors }, { ru
       ],
       target,
     };
-  const isEmpty = cause === 'no-tensors';
-  const what = isEmpty
-    ? say`its file lists no tensors of a model`
-    : say`${listOf(tensors, (it) => tensorLink(it, target))} ${tensors.length === 1 ? 'is a placeholder' : 'are placeholders'} with no elements`;
+  const [names, isOne] = [listOf(tensors, (it) => tensorLink(it, target)), tensors.length === 1];
+  const what = {
+    'no-tensors': say`its file lists no tensors of a model`,
+    meta: say`${names} ${isOne ? 'was' : 'were'} on the meta device, which holds no values`,
+    placeholders: say`${names} ${isOne ? 'is a placeholder' : 'are placeholders'} with no elements`,
+  }[cause];
   return {
     lines: [say`${strong(say`The weights were not saved${atPlace(run, index)}`)}: ${what}.`],
-    remedy: isEmpty
-      ? 'The state dict was empty when it was saved, as where a filter on its names matches none.'
-      : 'ZeRO-3 and FSDP leave these where the shards are not gathered before saving. The values are in the ranks’ own files, if those were kept.',
+    remedy: UNSAVED[cause],
     target,
     marks: markAt(index, 'no weights', 'error'),
   };

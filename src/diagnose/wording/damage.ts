@@ -65,9 +65,18 @@ export const allZero: Wording<'all-zero'> = ({ index, places }, { run, history }
   };
 };
 
-export const zeroWeights: Wording<'zero-weights'> = ({ index, tensors }, { run }) => {
+export const zeroWeights: Wording<'zero-weights'> = ({ index, tensors, silenced }, { run }) => {
   const target = valuesAt(run, index, tensors[0]);
-  const headline = `${plural(tensors.length, 'weight matrix is', 'weight matrices are')} all zero`;
+  if (silenced)
+    return {
+      lines: [
+        say`${strong(say`The final norm is all zero${atPlace(run, index)}${andMore(silenced)}`)}: ${tensorLink(tensors[0]!, target)} lets nothing of the input through.`,
+      ],
+      remedy: 'It was probably never loaded or gathered before the save.',
+      target,
+      marks: silenced.flatMap((place) => markAt(place, 'zero norm', 'error') ?? []),
+    };
+  const headline = `${plural(tensors.length, 'weight is', 'weights are')} all zero`;
   return {
     lines: [say`${strong(headline)}: ${listOf(tensors, (it) => tensorLink(it, target))}.`],
     target,

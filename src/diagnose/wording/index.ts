@@ -14,7 +14,7 @@ import {
 } from './damage';
 import { failedNode, inconsistentState, origins } from './execution';
 import { deadUnits, frozen, lostUpdates, noGradient, staleAverage, stalled } from './learning';
-import { diverged, flatLoss, nonFiniteLoss } from './loss';
+import { diverged, flatLoss, nonFiniteLoss, overfit, damagedLog } from './loss';
 import { growth, jump } from './movement';
 import { nonFinite } from './non-finite';
 import { recordedStep } from './recorded-step';
@@ -65,6 +65,8 @@ const WORDINGS: {
   'not-understood': notUnderstood,
   changed,
   'flat-loss': flatLoss,
+  overfit,
+  'damaged-log': damagedLog,
   'stale-average': staleAverage,
   'zero-weights': zeroWeights,
   parting,

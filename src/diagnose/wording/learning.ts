@@ -30,12 +30,14 @@ export const stalled: Wording<'stalled'> = (fact, { run }) => {
     const target = changeAt(run, index, tensors[0]);
     const after = say`after ${placeLink(run, index - 1)}`;
     const what =
-      cause === 'stopped'
+      cause === 'stopped' || cause === 'frozen-base'
         ? `${plural(tensors.length, 'weight stands', 'weights stand')} still`
         : 'Running statistics stand still';
     const remedy = {
       'eval-mode': 'The model was probably left in eval mode: call model.train() after validating.',
       'frozen-layers': 'The weights of those layers stopped too, as when layers are frozen.',
+      'frozen-base':
+        'They are the first layers and the loss did not suffer, as when they are frozen on purpose.',
       stopped:
         'Unless they were frozen on purpose, their gradient or their place in the optimizer was lost.',
     }[cause];
@@ -103,7 +105,7 @@ export const lostUpdates: Wording<'lost-updates'> = (
   { run },
 ) => ({
   lines: [
-    say`${strong(`Updates are lost to rounding in ${dtype}`)}: no more than ${formatShare(changedShare)} of the weights change from one checkpoint to the next${rate ? `, at a learning rate of ${formatValue(rate, 3)}` : ''}.`,
+    say`${strong(`Updates are lost to rounding in ${dtype}`)}: ${changedShare > 0 ? `no more than ${formatShare(changedShare)} of the weights change` : 'no matrix changes'} from one checkpoint to the next${rate ? `, at a learning rate of ${formatValue(rate, 3)}` : ''}.`,
   ],
   remedy:
     'Keep the weights in f32 and compute under autocast, or use an optimizer with stochastic rounding.',
@@ -111,12 +113,12 @@ export const lostUpdates: Wording<'lost-updates'> = (
 });
 
 export const deadUnits: Wording<'dead-units'> = (
-  { index, extent, layers, isFromStart, rate },
+  { index, extent, layers, isFromStart, rate, unlearnedLoss },
   { run },
 ) => {
   const target = changeAt(run, index, layers[0]!.tensor);
   const told = ({ tensor, units, dead, of }: DeadLayer, place: Target): Sentence =>
-    say`${formatCount(dead)} of the ${formatCount(of)} ${units === 'tokens' ? 'rows' : units} of ${tensorLink(tensor, place)} ${units === 'tokens' ? 'do not learn, as those of unused tokens do not' : 'have stopped learning'}`;
+    say`${formatCount(dead)} of the ${formatCount(of)} ${units === 'tokens' ? 'rows' : units} of ${tensorLink(tensor, place)} ${units === 'tokens' ? 'do not learn, as those of unused tokens or classes do not' : 'have stopped learning'}`;
   const remedy =
     layers[0]!.units === 'experts'
       ? 'The router sends them nothing: add or raise a loss that balances its load.'
@@ -124,10 +126,16 @@ export const deadUnits: Wording<'dead-units'> = (
   const since = isFromStart ? [] : say` since ${placeLink(run, index - 1)}`;
   const others =
     layers.length > 1 ? ` So it is in ${plural(layers.length - 1, 'other layer')}.` : '';
+  const unlearned =
+    unlearnedLoss === undefined
+      ? ''
+      : ` The loss was never better than that of the dead net, ${formatValue(unlearnedLoss, 3)}.`;
   return {
     title:
       extent === 'few' ? `Some rows do not learn in ${plural(layers.length, 'weight')}` : undefined,
-    lines: [say`${strong(told(layers[0]!, target))}${since}.${others}${rateSentence(rate)}`],
+    lines: [
+      say`${strong(told(layers[0]!, target))}${since}.${others}${rateSentence(rate)}${unlearned}`,
+    ],
     remedy,
     target,
     items: layers.map((it) => ({

@@ -1,13 +1,19 @@
+import { isOfUnknownData } from '../../compare/series';
 import type { Run } from '../../model/checkpoint';
 import type { Sentence, Target } from '../../model/finding';
 import type { Series } from '../../model/series';
 import { formatCount, formatRatio, formatValue, plural } from '../../model/wording';
 import type { Subject } from '../detector';
 import type { RateRise } from '../signals/curves';
-import { atPlace, changeAt, placeLink, say, strong } from './sentences';
+import { atPlace, changeAt, listOf, placeLink, say, strong } from './sentences';
 import { markAt, type Wording } from './words';
 
 const short = (value: number): string => formatValue(value, 3);
+
+export function lossName(log: Series | undefined): string {
+  if (log?.kind !== 'eval-loss') return 'The loss';
+  return isOfUnknownData(log) ? 'The loss in the files’ names' : 'The evaluation loss';
+}
 
 export const rateSentence = (rate: RateRise | undefined): Sentence =>
   rate
@@ -69,7 +75,7 @@ export const diverged: Wording<'diverged'> = (fact, subject) => {
     excursion: { base, peak, end },
   } = fact;
   const target = pointOn(run, index, log, between[1]);
-  const headline = say`The loss left its course ${spanOf(subject, between, target, log)}`;
+  const headline = say`${lossName(log)} left its course ${spanOf(subject, between, target, log)}`;
   const course = short(peak) === short(end) ? '' : `, and ends at ${short(end)}`;
   const moved =
     interval && interval.move >= 1 / 2 ? ` The weights moved by ${movedBy(interval.move)}.` : '';
@@ -88,7 +94,7 @@ export const nonFiniteLoss: Wording<'non-finite-loss'> = (
   { run },
 ) => {
   const target = pointOn(run, index, log, step);
-  const loss = log?.kind === 'eval-loss' ? 'The evaluation loss' : 'The loss';
+  const loss = lossName(log);
   const word = value === 0 ? 'NaN' : formatValue(value);
   const point = log && { text: `${log.unit} ${formatCount(step!)}`, target };
   const when = point
@@ -117,4 +123,23 @@ export const flatLoss: Wording<'flat-loss'> = ({ log, hasRisen, from, to }, { ru
     say`${strong(hasRisen ? 'The loss ends above its best' : 'The loss has not fallen')}: it went from ${short(from)} to ${short(to)}, which may be noise.`,
   ],
   target: pointOn(run, undefined, log),
+});
+
+export const overfit: Wording<'overfit'> = ({ index, log, step, from, to, fits }, { run }) => {
+  const target = pointOn(run, index, log, step);
+  const best = { text: `${log.unit} ${formatCount(step)}`, target };
+  const why = fits ? 'The training loss fell, as when a model overfits.' : 'The model may overfit.';
+  return {
+    lines: [
+      say`${strong(`${lossName(log)} ends above its best`)}: it was ${short(from)} at ${best}, and ends at ${short(to)}. ${why}`,
+    ],
+    target,
+  };
+};
+
+export const damagedLog: Wording<'damaged-log'> = ({ logs }) => ({
+  lines: [
+    say`${strong('Part of a log could not be read')}, and is left out of its curves: ${listOf(logs, ({ file, damage }) => `${file} has ${damage}`)}.`,
+  ],
+  items: logs.map(({ file, damage }) => ({ message: `${file} has ${damage}.` })),
 });

@@ -7,6 +7,7 @@ import { lossEndsOf } from '../detectors/loss-course';
 import { lossOf } from '../signals/curves';
 import { intervalsOf, placesOf } from '../signals/intervals';
 import { storyAt } from './execution';
+import { lossName } from './loss';
 import { changeAt, listOf, say, strong } from './sentences';
 
 export interface Soundness {
@@ -20,6 +21,13 @@ export interface Soundness {
 
 const sum = (counts: readonly number[]): number =>
   counts.reduce((total, count) => total + count, 0);
+
+function courseOf(subject: Subject): string {
+  const ends = lossEndsOf(subject);
+  return ends
+    ? ` ${lossName(lossOf(subject)!.log)} went from ${formatValue(ends.from, 3)} to ${formatValue(ends.to, 3)}.`
+    : '';
+}
 
 function ofRun(subject: Subject, finite: string, verified: Sentence): Omit<Soundness, 'aside'> {
   const { run, study } = subject;
@@ -38,9 +46,7 @@ function ofRun(subject: Subject, finite: string, verified: Sentence): Omit<Sound
       target,
     };
   }
-  const course = ends
-    ? ` The loss went from ${formatValue(ends.from, 3)} to ${formatValue(ends.to, 3)}.`
-    : ' No training loss was found.';
+  const course = courseOf(subject) || ' No training loss was found.';
   let opening = strong(
     lossOf(subject)?.mustFall
       ? 'This run looks healthy.'
@@ -105,6 +111,6 @@ export function soundnessOf(subject: Subject, things: readonly string[]): Soundn
   if (run.checkpoints.length > 1) return { ...ofRun(subject, finite, verified), aside };
   const checksum =
     things.length > 0 ? verified : ' No checksum was verified, so an altered byte would go unseen.';
-  const line = say`${strong('Nothing in this checkpoint is cut off or missing.')} ${finite} in its ${scope} (${formatCompact(totals[0]!.values)} values).${checksum}`;
+  const line = say`${strong('Nothing in this checkpoint is cut off or missing.')} ${finite} in its ${scope} (${formatCompact(totals[0]!.values)} values).${courseOf(subject)}${checksum}`;
   return { isHealthy: true, lines: [line], aside };
 }

@@ -16,7 +16,7 @@ import type { Study } from '../../model/study';
 import { plural } from '../../model/wording';
 import type { Subject } from '../detector';
 import { gravestFirst, type Fallback, type Ruled } from '../policy';
-import { placesOf } from '../signals/intervals';
+import { beginsAtFirstSave, placesOf } from '../signals/intervals';
 import { wordsFor } from '.';
 import { withRecordedSteps } from './recorded-step';
 import { listOf, placeLink, say, strong } from './sentences';
@@ -52,12 +52,17 @@ function fileLink(run: Run, index: number): Sentence {
 
 function adviceOf({ subject, fallback, ruled }: Judged): Sentence {
   const { run } = subject;
-  if (!fallback || (run.checkpoints.length === 1 && fallback.lastGood === undefined)) return [];
+  if (!fallback) return [];
+  if (run.checkpoints.length === 1 && fallback.lastGood === undefined)
+    return ruled.some(({ fact, onset }) => onset === 0 && 'log' in fact && fact.log)
+      ? say`${strong('The only checkpoint is from after that.')}`
+      : [];
   const { lastGood, lost, isUnsure, isNextToGo } = fallback;
   const deleted =
     lost === undefined ? [] : say` The last good one, ${placeLink(run, lost)}, has been deleted.`;
+  const isFirst = beginsAtFirstSave(subject);
   if (lastGood === undefined)
-    return say`${strong('No checkpoint here is sound')}: go back to an earlier one.${deleted}`;
+    return say`${strong('No checkpoint here is sound')}: ${isFirst && lost === undefined ? 'start again' : 'go back to an earlier one'}.${deleted}`;
   const link = fileLink(run, lastGood);
   const unsure = isUnsure ? ', though not all of it was read' : '';
   if (placesOf(subject).length === 0)
@@ -65,7 +70,14 @@ function adviceOf({ subject, fallback, ruled }: Judged): Sentence {
   const isLasting =
     lastGood < run.checkpoints.length - 1 || ruled.some(({ onset }) => onset !== undefined);
   const advice = isLasting ? say`Go back to ${link}` : say`The last sound checkpoint is ${link}`;
-  return say`${strong(advice)}${unsure}.${deleted}${isNextToGo ? ' It is the oldest that is left, and the next save may delete it: copy it now.' : ''}`;
+  const neverFell = ruled.some(
+    ({ fact }) => fact.kind === 'diverged' && fact.sign === 'loss' && fact.excursion.last === 0,
+  );
+  const doubt =
+    isFirst && lastGood === 0 && neverFell
+      ? ' Nothing shows that the loss had fallen by then, so it may be better to start again.'
+      : '';
+  return say`${strong(advice)}${unsure}.${doubt}${deleted}${isNextToGo ? ' It is the oldest that is left, and the next save may delete it: copy it now.' : ''}`;
 }
 
 const joined = (...sentences: (Sentence | undefined)[]): Sentence =>

@@ -254,8 +254,8 @@ class Writer {
 export function writeSummary(parts: SummaryParts): Summary {
   const { runs, recordedDeltas, errors, skipped } = parts.catalog;
   const writer = new Writer(parts);
-  const storedRuns = runs.map(({ name, series, checkpoints }) => ({
-    ...(writer.plain({ name, series }) as object),
+  const storedRuns = runs.map(({ checkpoints, name, series, damagedLogs }) => ({
+    ...(writer.plain({ name, series, damagedLogs }) as object),
     checkpoints: checkpoints.map((checkpoint) => writer.checkpoint(checkpoint)),
   }));
   writer.finishKept();

@@ -104,14 +104,14 @@ export async function readCsv(
         if (isHeader(cells)) keys = trimmed(cells);
       } else if (fields.slice(keys.length).every((field) => field === undefined)) {
         rows.add(keys, fields);
-      }
+      } else if (keys.length > 0) rows.skip();
     }
     recent = [...recent, ...lines.slice(-LOOKED_AT_ROWS)].slice(-LOOKED_AT_ROWS);
   }
-  const curves = rows.finish();
-  if (curves.length === 0)
+  const log = rows.finish();
+  if (log.curves.length === 0)
     throw unreadableLog(
       `No row has numbers under its headings, such as “${stepKeyAmong(keys) ?? keys[0]}”.`,
     );
-  return { source: 'log', curves };
+  return log;
 }

@@ -4,6 +4,7 @@ import { maskedCrc32c } from '../../bytes/crc32c';
 import { Cursor } from '../../bytes/cursor';
 import type { ByteSource } from '../../bytes/source';
 import type { DType } from '../../model/dtypes';
+import { plural } from '../../model/wording';
 import type { OpenContext } from '../format';
 import { scalarFrom } from '../progress';
 import { Curves, type Log } from './log';
@@ -97,6 +98,7 @@ export async function readEvents(source: ByteSource, context: OpenContext): Prom
   const curves = new Curves();
   let startTime: number | undefined;
   let intactUpTo = 0;
+  let damaged = 0;
   while (
     cursor.position + HEADER_BYTES <= source.size &&
     cursor.position < intactUpTo + LONGEST_GAP
@@ -110,6 +112,7 @@ export async function readEvents(source: ByteSource, context: OpenContext): Prom
       cursor.position = start + 1;
       continue;
     }
+    if (start > intactUpTo) damaged++;
     intactUpTo = cursor.position + length;
     if (length > LONGEST_RECORD) {
       cursor.skip(length);
@@ -118,11 +121,15 @@ export async function readEvents(source: ByteSource, context: OpenContext): Prom
     if (cursor.lacks(length)) await cursor.fill(length);
     const record = cursor.take(length);
     const event = isIntact(record) ? eventIn(record.subarray(0, -CRC_BYTES)) : undefined;
-    if (!event) continue;
+    if (!event) {
+      damaged++;
+      continue;
+    }
     startTime ??= event.time;
     for (const { tag, scalar } of event.values)
       if (scalar !== undefined && !tag.startsWith('_hparams_')) curves.add(tag, event.step, scalar);
   }
+  if (cursor.position >= intactUpTo + LONGEST_GAP) damaged++;
   // Keras logs these against the epoch.
   const finished = curves
     .finish('step')
@@ -131,5 +138,9 @@ export async function readEvents(source: ByteSource, context: OpenContext): Prom
         ? { ...curve, unit: 'epoch' as const }
         : curve,
     );
-  return { source: 'log', curves: finished, startTime };
+  const damage =
+    damaged > 0
+      ? plural(damaged, 'damaged stretch', 'damaged stretches') + ' of records'
+      : undefined;
+  return { source: 'log', curves: finished, startTime, damage };
 }

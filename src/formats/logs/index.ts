@@ -7,14 +7,21 @@ import type { OpenContext } from '../format';
 import { nameOf } from '../paths';
 import { delimiterOf, readCsv } from './csv';
 import { readEvents } from './events';
-import { beginsJsonLines, beginsJsonRows, curvesInJson, readJsonLines } from './json-lines';
+import { beginsJsonColumns } from './json-columns';
+import {
+  beginsJsonLines,
+  beginsJsonRows,
+  readJsonColumns,
+  readJsonLines,
+  readJsonRows,
+} from './json-lines';
 import { unreadableLog, type Log } from './log';
 
 /** Enough for a header of a thousand columns, or a first line that holds all the settings. */
 const HEAD_BYTES = 2 ** 15;
 const MOST_FETCHED_BYTES = 32 * 2 ** 20;
 
-type Reader = (source: ByteSource, context: OpenContext) => Promise<Log>;
+type Reader = (source: ByteSource, context: OpenContext) => Promise<Log | undefined>;
 
 function readerOf(head: Uint8Array, name: string): Reader | undefined {
   if (name.includes('tfevents')) return readEvents;
@@ -22,14 +29,11 @@ function readerOf(head: Uint8Array, name: string): Reader | undefined {
   if (isTable && (hasMagic(head, '\xff\xfe') || hasMagic(head, '\xfe\xff')))
     throw unreadableLog('Its text is in UTF-16. Save it as UTF-8 and open it again.');
   const text = textOf(head);
-  if (!isTable && beginsJsonRows(text))
-    return async (source, { signal }) => ({
-      source: 'log',
-      curves: await curvesInJson(source, signal),
-    });
+  if (!isTable && beginsJsonRows(text)) return (source, { signal }) => readJsonRows(source, signal);
   // One object by itself is a document, such as a summary of results.
   const isOneDocument = !/\.(jsonl|ndjson)/i.test(name) && !/\}\s*[\r\n]\{/.test(text);
   if (!isTable && !isOneDocument && beginsJsonLines(text)) return readJsonLines;
+  if (!isTable && isOneDocument && beginsJsonColumns(text, name)) return readJsonColumns;
   const delimiter = isTable && delimiterOf(text);
   return delimiter ? (source, context) => readCsv(source, context, delimiter) : undefined;
 }

@@ -5,17 +5,22 @@ import type { OpenContext } from '../format';
 import { numberIn } from '../progress';
 import { countsProgress } from './columns';
 import { stretchesOf } from './lines';
-import type { Curve, Log } from './log';
+import { logOfColumns } from './json-columns';
+import type { Log } from './log';
 import { Rows, type Field } from './rows';
 
 const DEEPEST_FIELD = 4;
 
 /** Python writes these bare, which is no JSON. */
 const withNonFiniteQuoted = (json: string): string =>
-  json.replace(/(?<=[:[,] ?)(NaN|-?Infinity)(?=\s*[,}\]])/g, '"$1"');
+  json.replace(/(?<=[:[,]\s{0,40})(NaN|-?Infinity)(?=\s*[,}\]])/g, '"$1"');
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** `get_last_lr()` gives a list of one. */
+const unlisted = (held: unknown): unknown =>
+  Array.isArray(held) && held.length === 1 ? held[0] : held;
 
 /** The keys of nested objects are joined by `/`. */
 function fieldsOf(entry: Record<string, unknown>): [keys: string[], fields: Field[]] {
@@ -23,21 +28,22 @@ function fieldsOf(entry: Record<string, unknown>): [keys: string[], fields: Fiel
   function gather(object: Record<string, unknown>, prefix: string, depth: number): void {
     for (const key in object) {
       const held = object[key];
-      // `get_last_lr()` gives a list of one.
-      const value: unknown = Array.isArray(held) && held.length === 1 ? held[0] : held;
+      const value = unlisted(held);
       if (isObject(value) && depth < DEEPEST_FIELD) gather(value, `${prefix}${key}/`, depth + 1);
-      if (typeof value !== 'number' && typeof value !== 'string') continue;
+      const field = toField(value);
+      if (field === undefined) continue;
       keys.push(prefix + key);
-      fields.push(typeof value === 'number' ? value : toField(value));
+      fields.push(field);
     }
   }
   gather(entry, '', 1);
   return [keys, fields];
 }
 
-function toField(text: string): Field {
-  const number = numberIn(text);
-  return number === undefined ? text : Number(number);
+function toField(value: unknown): Field {
+  if (typeof value !== 'string') return typeof value === 'number' ? value : undefined;
+  const number = numberIn(value);
+  return number === undefined ? value : Number(number);
 }
 
 /** A restart may have appended its first record to the half of one. */
@@ -68,13 +74,17 @@ export function beginsJsonLines(head: string): boolean {
 
 export async function readJsonLines(source: ByteSource, context: OpenContext): Promise<Log> {
   const rows = new Rows();
+  let isCut = false;
   for await (const stretch of stretchesOf(source, context)) {
     for (const line of stretch.split(/[\r\n]/)) {
       const entry = entryIn(line);
+      if (!entry && !line.startsWith('{"')) continue;
+      if (isCut) rows.skip();
+      isCut = !entry;
       if (entry) rows.add(...fieldsOf(entry));
     }
   }
-  return { source: 'log', curves: rows.finish() };
+  return rows.finish();
 }
 
 /** `json.dump` of a list of rows. Any list of records may count steps, so its first must hold a loss too. */
@@ -84,20 +94,29 @@ export function beginsJsonRows(head: string): boolean {
   return countsProgress(keys) && keys.some((key) => /loss/i.test(key));
 }
 
-/** Of a JSON document that is a list of rows, or holds one under `key`. */
-export async function curvesInJson(
-  source: ByteSource,
-  signal: AbortSignal,
-  key?: string,
-): Promise<Curve[]> {
+async function documentIn(source: ByteSource, signal: AbortSignal): Promise<unknown> {
   checkLimit('headerBytes', source.size);
   const text = new TextDecoder().decode(await source.read(0, source.size, signal));
-  let document: unknown;
   try {
-    document = JSON.parse(withNonFiniteQuoted(text));
+    return JSON.parse(withNonFiniteQuoted(text));
   } catch {
     throw new ScopeError('malformed', 'It is a log whose JSON is cut or damaged.');
   }
+}
+
+export const readJsonColumns = async (
+  source: ByteSource,
+  { signal }: OpenContext,
+): Promise<Log | undefined> =>
+  logOfColumns(await documentIn(source, signal), (cell) => toField(unlisted(cell)));
+
+/** Of a JSON document that is a list of rows, or holds one under `key`. */
+export async function readJsonRows(
+  source: ByteSource,
+  signal: AbortSignal,
+  key?: string,
+): Promise<Log> {
+  const document = await documentIn(source, signal);
   const entries = key && isObject(document) ? document[key] : document;
   const rows = new Rows();
   for (const entry of Array.isArray(entries) ? entries : [])

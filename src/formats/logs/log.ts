@@ -3,13 +3,18 @@ import { ScopeError } from '../../model/errors';
 import { checkLimit } from '../../model/limits';
 import type { Series, StepUnit } from '../../model/series';
 
-export type Curve = Pick<Series, 'name' | 'unit' | 'steps' | 'values'>;
+export interface Curve extends Pick<Series, 'name' | 'unit' | 'steps' | 'values'> {
+  /** It is a bare list, counted from 1 until its run shows what it counts. */
+  readonly isUnnumbered?: boolean;
+}
 
 export interface Log {
   readonly source: Series['source'];
   readonly curves: readonly Curve[];
   /** In seconds, where the log says when it began. */
   readonly startTime?: number;
+  /** What was left out, for people. A last record that is cut is no damage: it may be being written. */
+  readonly damage?: string;
 }
 
 interface Points {

@@ -1,6 +1,7 @@
 // Rows of named fields, as CSV, JSON Lines and a Trainer's history hold them, into curves.
+import { plural } from '../../model/wording';
 import { epochKeyAmong, pointKeysAmong, splitKeyAmong, stepKeyAmong } from './columns';
-import { Curves, type Curve } from './log';
+import { Curves, type Curve, type Log } from './log';
 
 /** A number, a text, or nothing where the field is empty. */
 export type Field = number | string | undefined;
@@ -22,12 +23,24 @@ type Meaning = 'step' | 'epoch' | 'split' | 'name' | 'value';
 const countIn = (field: Field): number => (typeof field === 'number' ? field : NaN);
 
 const MOST_KEY_SETS = 1000;
+/** What loggers write where there is no value. */
+const BLANK = /^(|none|null|nil|n\/?a|<na>|-+|–|—)$/i;
+const LONGEST_QUOTE = 24;
+
+/** The numbers of a column, and its other cells with the first of them. */
+interface Tally {
+  numbers: number;
+  texts: number;
+  text?: string;
+}
 
 export class Rows {
   private readonly curves = new Curves();
   private readonly steps: number[] = [];
   private readonly epochs: number[] = [];
   private readonly known = new Map<string, Record<Meaning, number>>();
+  private readonly tallies = new Map<string, Tally>();
+  private damagedRows = 0;
   private keys: readonly string[] = [];
   private places = placesIn([]);
 
@@ -44,12 +57,43 @@ export class Rows {
     const axis = places.step < 0 ? places.epoch : places.step;
     fields.forEach((value, at) => {
       const key = at === places.value ? String(name ?? this.ownName) : keys[at];
+      if (key && value !== undefined) this.tally(key, value);
       if (typeof value === 'number' && key && at !== axis)
         this.curves.add(at === places.epoch ? key : prefix + key, row, value);
     });
   }
 
-  finish(): Curve[] {
+  /** Counts a row that could not be read. */
+  skip(): void {
+    this.damagedRows++;
+  }
+
+  finish(): Log {
+    const lost = [...this.tallies]
+      .filter(([, { numbers, texts }]) => texts > 0 && numbers >= texts)
+      .map(
+        ([key, { texts, text }]) =>
+          `${plural(texts, 'cell')} of ${key} with no number, such as “${text}”`,
+      );
+    if (this.damagedRows > 0) lost.unshift(plural(this.damagedRows, 'damaged row'));
+    return {
+      source: 'log',
+      curves: this.placed(),
+      damage: lost.slice(0, 2).join(', and ') || undefined,
+    };
+  }
+
+  private tally(key: string, field: number | string): void {
+    let tally = this.tallies.get(key);
+    if (!tally) this.tallies.set(key, (tally = { numbers: 0, texts: 0 }));
+    if (typeof field === 'number') tally.numbers++;
+    else if (!BLANK.test(field)) {
+      tally.texts++;
+      tally.text ??= field.slice(0, LONGEST_QUOTE);
+    }
+  }
+
+  private placed(): Curve[] {
     const { steps, epochs, curves } = this;
     if (!steps.some(Number.isFinite)) return curves.finish('epoch', (row) => epochs[row]!);
     if (this.stepsBeginAnew()) {

@@ -6,7 +6,7 @@ import { isDetailList, isDetailMap, type DetailMap } from '../../model/detail';
 import { checkLimit } from '../../model/limits';
 import type { Exact } from '../../model/measurements';
 import { numberIn } from '../progress';
-import { curvesInJson } from './json-lines';
+import { readJsonRows } from './json-lines';
 import type { Log } from './log';
 
 const END_BYTES = 2 ** 14;
@@ -61,6 +61,6 @@ export async function readTrainerState(
 }
 
 export const readTrainerLog = async (source: ByteSource, signal: AbortSignal): Promise<Log> => ({
+  ...(await readJsonRows(source, signal, 'log_history')),
   source: 'trainer',
-  curves: await curvesInJson(source, signal, 'log_history'),
 });

@@ -50,6 +50,7 @@ const storedValues = v.variant('kind', [
     kind: v.literal('absent'),
     reason: text,
     summarised: v.optional(v.boolean()),
+    cause: v.optional(v.picklist(['meta', 'unwritten'])),
     pieces: v.optional(v.array(v.object(box))),
   }),
   v.object({
@@ -147,6 +148,9 @@ export const checkpoint = v.object({
   stepUnit: v.optional(parts.stepUnit),
   stepSource: v.optional(v.picklist(['stored', 'named'])),
   loss: figure,
+  sideLoss: v.optional(
+    v.object({ of: v.picklist(['training', 'evaluation', 'unknown']), value: real }),
+  ),
   tensors: v.array(tensor),
   replicas: v.optional(v.array(v.object({ rank: whole, tensors: v.array(tensor) }))),
   gone: v.optional(v.boolean()),
@@ -197,6 +201,7 @@ export const summary = v.object({
       name: text,
       checkpoints: v.pipe(v.array(checkpoint), v.nonEmpty()),
       series: v.optional(v.array(parts.series)),
+      damagedLogs: v.optional(v.array(v.object({ file: text, damage: text }))),
     }),
   ),
   recordedDeltas: v.array(parts.recordedDelta),

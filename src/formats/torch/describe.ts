@@ -92,7 +92,11 @@ async function resigned(
 async function valuesOf(tensor: PickledTensor, storages: Reading): Promise<Values> {
   const { dtype, shape, storage, offset = 0, strides = rowMajorStrides(shape) } = tensor;
   if (storage === undefined)
-    return { kind: 'absent', reason: 'It was saved on the meta device, which holds no values.' };
+    return {
+      kind: 'absent',
+      cause: 'meta',
+      reason: 'It was saved on the meta device, which holds no values.',
+    };
   const whole = typeof storage === 'string' ? await storages.locate(storage) : storage;
   if (!whole) return unreadable('Its storage is not in the file.');
   if (!isDType(dtype) || DTYPES[dtype].kind === 'block')

@@ -120,7 +120,7 @@ export function unstoredTensor(
     name,
     dtype: dtype.toLowerCase(),
     shape: checkedShape(shape, name),
-    values: { kind: 'absent', reason },
+    values: { kind: 'absent', reason, ...(isUninitialised && { cause: 'unwritten' }) },
     statistics: (isUninitialised ? null : measured) ?? undefined,
   };
 }
