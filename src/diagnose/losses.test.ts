@@ -71,7 +71,7 @@ test('a NaN in the names is told', async () => {
 test.each([
   ['lists', { loss: EXPLODES, accuracy: SOUND }],
   ['nested lists', { history: { train: { loss: EXPLODES } }, params: { epochs: 7 } }],
-  ['pandas’s maps', { loss: { ...EXPLODES } }],
+  ['pandas’s maps', { loss: Object.fromEntries(EXPLODES.entries()) }],
   ['lists with their epochs', { epoch: [1, 2, 3, 4, 5, 6, 7], loss: EXPLODES }],
 ])('a history of %s lies beside saves that count from 1', async (_, history) => {
   const files = { ...saves(EXPLODES.slice(1)), 'history.json': JSON.stringify(history, null, 2) };
