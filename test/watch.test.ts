@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { CACHE_FORMAT } from '../src/engine/cache/shelf';
 import { COMMAND } from './support/fixtures';
 import { drifted, runOf, writeFiles } from './support/runs';
 
@@ -48,6 +49,6 @@ test('watch tells of a new error once, in the terminal and on the standard input
   await new Promise((resolve) => setTimeout(resolve, 6000));
   expect(told().filter(({ step }) => step === 3)).toHaveLength(1);
   expect(told().filter(({ step }) => step === 4)).toEqual([]);
-  expect(existsSync(join(scratch, 'ckptscope', 'measurements-v1'))).toBe(true);
+  expect(existsSync(join(scratch, 'ckptscope', CACHE_FORMAT))).toBe(true);
   expect(existsSync(join(scratch, 'obeyed'))).toBe(false);
 });

@@ -2,8 +2,8 @@
 
 import json
 import os
+import warnings
 from concurrent.futures import Executor
-from contextlib import suppress
 from pathlib import Path
 
 from .engine import output_of
@@ -30,8 +30,14 @@ def scan(
     usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ckptscope"
     folder = os.path.abspath(usual if cache is None else cache)
     futures = [executor.submit(_scan_part, location, f"{i}/{parts}", folder) for i in range(parts)]
+    failures = []
     for future in futures:
-        # The report measures what a part left out, and raises if the trouble lasts.
-        with suppress(Exception):
+        try:
             future.result()
+        except Exception as error:
+            failures.append(error)
+    if failures:
+        # The report measures what they left out, and raises if the trouble lasts.
+        message = f"{len(failures)} of {parts} parts failed, and are measured here: {failures[0]!r}"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
     return Report.from_json(json.loads(output_of(["report", f"--cache={folder}", "--", location])))
