@@ -6,7 +6,7 @@ import { generated } from './harness';
 import { MiB, transformer } from './weights';
 
 const random = randomLcg(1);
-const WIDTH = { U8: 1, F8_E4M3: 1, F16: 2, I32: 4, F32: 4 };
+const WIDTH = { U8: 1, I8: 1, I64: 8, F8_E4M3: 1, F16: 2, I32: 4, F32: 4 };
 
 /** It is repeated for as long as its tensor is. */
 type Stored = [name: string, dtype: keyof typeof WIDTH, shape: number[], pattern: Uint8Array];
@@ -17,6 +17,7 @@ const countOf = (shape: number[]) => shape.reduce((count, size) => count * size,
 const CODES = new Uint8Array(1_000_003).map(() => random() * 256);
 /** With no exponent of all ones, so with no NaN. */
 const FP8_CODES = CODES.map((code) => code & 0xf7);
+const EXPONENTS = CODES.map((code) => 118 + (code & 3));
 const F16_SCALES = bytesOf(new Uint16Array(1009).map(() => 0x1c00 + random() * 1024));
 const F32_SCALES = bytesOf(new Float32Array(1009).map(() => 0.01 + random() / 100));
 const levels = (count: number) =>
@@ -46,6 +47,24 @@ const LAYOUTS = {
   fp8: (layer, outputs, inputs) => [
     [`${layer}.weight`, 'F8_E4M3', [outputs, inputs], FP8_CODES],
     [`${layer}.weight_scale_inv`, 'F32', [outputs / 128, inputs / 128], F32_SCALES],
+  ],
+  awq: (layer, outputs, inputs) => [
+    [`${layer}.qweight`, 'I32', [inputs, outputs / 8], CODES],
+    [`${layer}.qzeros`, 'I32', [inputs / 128, outputs / 8], CODES],
+    [`${layer}.scales`, 'F16', [inputs / 128, outputs], F16_SCALES],
+  ],
+  'compressed-tensors': (layer, outputs, inputs) => [
+    [`${layer}.weight_packed`, 'I32', [outputs, inputs / 8], CODES],
+    [`${layer}.weight_scale`, 'F16', [outputs, inputs / 128], F16_SCALES],
+    [`${layer}.weight_shape`, 'I64', [2], u64(outputs, inputs)],
+  ],
+  mxfp4: (layer, outputs, inputs) => [
+    [`${layer}_blocks`, 'U8', [1, outputs, inputs / 32, 16], CODES],
+    [`${layer}_scales`, 'U8', [1, outputs, inputs / 32], EXPONENTS],
+  ],
+  int8: (layer, outputs, inputs) => [
+    [`${layer}.weight`, 'I8', [outputs, inputs], CODES],
+    [`${layer}.SCB`, 'F32', [outputs], F32_SCALES],
   ],
 } satisfies Record<string, (layer: string, outputs: number, inputs: number) => Stored[]>;
 
@@ -99,7 +118,8 @@ export const quantisedFolder = (method: (typeof METHODS)[number], bytes: number)
       Buffer.concat([u64(header.length), header]),
       stored.map(([, dtype, shape, pattern]) => [countOf(shape) * WIDTH[dtype], pattern]),
     );
-    const config = { quantization_config: { quant_method: method, group_size: 128 } };
+    const quant_method = method === 'int8' ? 'bitsandbytes' : method;
+    const config = { quantization_config: { quant_method, group_size: 128 } };
     writeFileSync(join(folder, 'config.json'), JSON.stringify(config));
   });
 

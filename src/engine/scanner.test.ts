@@ -8,6 +8,7 @@ import { blobOrigin } from '../bytes/blob';
 import { MeasurementStore } from '../model/measurement-store';
 import { deltaOf, statisticsOf } from '../model/measurements';
 import { denseValues } from '../model/tensor';
+import { Flat, tensorFrom, wholeStretch } from '../layouts/zero/flat';
 import { Scanner } from './scanner';
 
 const PART = 2 ** 22;
@@ -202,6 +203,60 @@ describe('reading', () => {
     expect(
       tensors.every((tensor, at) => statisticsOf(scanner.store.current, tensor).mean === at),
     ).toBe(true);
+  });
+
+  /** Matrices whose values are dealt to ranks in even shares, which may end within a row. */
+  function dealt(arrays, columns, ranks) {
+    const shareOf = ({ length }) => Math.ceil(length / ranks);
+    const flats = Array.from({ length: ranks }, (_, rank) => {
+      const shares = arrays.map((all) => {
+        const share = filled(shareOf(all), NaN);
+        share.set(all.subarray(rank * share.length, (rank + 1) * share.length));
+        return share;
+      });
+      const origin = blobOrigin(new Blob(shares));
+      const shape = [origin.size / 4];
+      const values = denseValues('f32', shape, { origin, offset: 0 });
+      return new Flat([wholeStretch(rank, { name: '', dtype: 'f32', shape, values })]);
+    });
+    let from = 0;
+    return arrays.map((all) => {
+      const shape = [all.length / columns, columns];
+      const stretches = flats.flatMap((flat) => flat.slice(from, shareOf(all)));
+      from += shareOf(all);
+      return tensorOf('f32', shape, tensorFrom('', shape, stretches, 'f32').values);
+    });
+  }
+
+  test('the shares of many tensors are one read of each rank’s file', async () => {
+    const arrays = Array.from({ length: 50 }, (_, at) => filled(600, at));
+    const chains = dealt(arrays, 100, 4).map((tensor) => [tensor]);
+    expect(await readsOf(() => scan(chains))).toEqual(Array(4).fill(50 * 600));
+  });
+
+  test('however many ranks saved each step, a tensor measures as it does whole', () => {
+    const upTo = (max) => fc.integer({ min: 1, max });
+    const rounded = (found) =>
+      JSON.parse(
+        JSON.stringify(found, (_, one) => (typeof one === 'number' ? Math.round(one * 1e8) : one)),
+      );
+    return fc.assert(
+      fc.asyncProperty(upTo(9), upTo(70), upTo(9), upTo(9), async (rows, columns, ...ranks) => {
+        // Every third row is zeros, and the others repeat.
+        const arrays = [1, 1.5].map((scale) =>
+          filled(rows * columns, 0).map(
+            (_, at) => (Math.floor(at / columns) % 3) * Math.sin(scale + (at % columns)),
+          ),
+        );
+        const whole = arrays.map((all) => storedTensor('f32', [rows, columns], all));
+        const split = arrays.map((all, at) => dealt([all], columns, ranks[at])[0]);
+        const measured = await scan([whole, split]);
+        const factsOf = ([a, b]) =>
+          rounded([statisticsOf(measured, a), statisticsOf(measured, b), deltaOf(measured, a, b)]);
+        expect(factsOf(split)).toEqual(factsOf(whole));
+      }),
+      { seed: 3, numRuns: 150 },
+    );
   });
 
   test('tied tensors are read once, and known ones not at all', async () => {

@@ -3,11 +3,16 @@
  * Sums over blocks then come out the same to the last digit, however the bytes arrived.
  */
 export class BlockCutter {
-  private spare = new Uint8Array(0);
+  private spare: Uint8Array;
   private held = 0;
   private left = 0;
   private blockBytes = 0;
   private alignment = 1;
+
+  /** Given `room` for a block, all that it gives lie in the same memory as that. */
+  constructor(private readonly room?: Uint8Array) {
+    this.spare = room ?? new Uint8Array();
+  }
 
   /** Begins a run of `units` units, to be cut every `blockUnits` of them. */
   begin(units: number, blockUnits: number, unitBytes: number): void {
@@ -22,7 +27,8 @@ export class BlockCutter {
     for (let at = 0; at < chunk.length && this.left > 0;) {
       const wanted = Math.min(this.blockBytes, this.left);
       let block = chunk.subarray(at, (at += wanted - this.held));
-      if (block.length < wanted || block.byteOffset % this.alignment !== 0) {
+      const isElsewhere = this.room && block.buffer !== this.room.buffer;
+      if (isElsewhere || block.length < wanted || block.byteOffset % this.alignment !== 0) {
         if (this.spare.length < wanted) this.spare = new Uint8Array(wanted);
         this.spare.set(block, this.held);
         this.held = (this.held + block.length) % wanted;

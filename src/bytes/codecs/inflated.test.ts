@@ -47,7 +47,7 @@ test('readers that take turns each go through the input once', async () => {
   let readBytes = 0;
   const source = inflatedSource(origin, (inner) => ({
     ...sourceOf(inner),
-    read: (offset, length) => ((readBytes += length), sourceOf(inner).read(offset, length)),
+    stream: (offset, length) => ((readBytes += length), sourceOf(inner).stream(offset, length)),
   }));
   const half = plain.length / 2;
   for (let at = 0; at < half; at += 2 ** 14)

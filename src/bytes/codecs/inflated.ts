@@ -132,6 +132,7 @@ export function inflatedSource(
         isSound = true;
       }
     } finally {
+      await reader.stream.rest();
       if (isSound) paused.set(reader, reader);
       else reader.stream.decompressor.close?.();
     }

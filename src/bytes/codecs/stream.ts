@@ -2,15 +2,21 @@ import type { ByteSource } from '../source';
 import { damaged, type Decompressor } from './decompressor';
 
 const LEAST_READ = 16 * 1024;
-const MOST_READ = 2 ** 20;
+/** No header or block needs this much at once. */
+const MOST_INPUT = 2 ** 20;
+
+function concatenated(first: Uint8Array, second: Uint8Array): Uint8Array {
+  const both = new Uint8Array(first.length + second.length);
+  both.set(first);
+  both.set(second, first.length);
+  return both;
+}
 
 /** A decompressor, fed from the range of a source. */
 export class DecompressedStream {
-  /** Read from the source and not yet taken. */
+  /** Read from the source and not yet taken. While `chunks` is open, it may lie in their memory. */
   private input: Uint8Array = new Uint8Array();
-
-  /** The read that follows the input, begun while that is decompressed. */
-  private ahead?: { readonly position: number; readonly bytes: Promise<Uint8Array | undefined> };
+  private chunks?: AsyncIterator<Uint8Array>;
 
   constructor(
     readonly decompressor: Decompressor,
@@ -20,20 +26,17 @@ export class DecompressedStream {
   ) {}
 
   get heldBytes(): number {
-    return (
-      this.decompressor.heldBytes +
-      (Number(this.input.length > 0) + Number(!!this.ahead)) * MOST_READ
-    );
+    return this.decompressor.heldBytes + this.input.length;
   }
 
   /**
    * Hands some output, perhaps none, to `take`, which must copy what it keeps. False once no more can
-   * come. `likelyBytes` is how much input the caller expects to need.
+   * come. `likelyBytes` is how much input the caller expects to need. Call `rest` after the last.
    */
   async next(
     source: ByteSource,
     take: (output: Uint8Array) => void,
-    likelyBytes = MOST_READ,
+    likelyBytes = Infinity,
     signal?: AbortSignal,
   ): Promise<boolean> {
     signal?.throwIfAborted();
@@ -47,22 +50,34 @@ export class DecompressedStream {
       take(output);
       if (consumed + output.length > 0) return true;
       if (input.length === left || (wasAtEnd && decompressor.isAtEnd)) return false;
-      if (input.length >= MOST_READ) throw damaged();
+      if (input.length >= MOST_INPUT) throw damaged();
     }
-    const wanted = Math.min(Math.max(likelyBytes, 2 * input.length) + LEAST_READ, MOST_READ, left);
-    const early = this.ahead?.position === this.position ? await this.ahead.bytes : undefined;
-    this.input = early ?? (await source.read(this.position, wanted, signal));
-    const position = this.position + this.input.length;
-    // Where a decompressor leaves some of its input, the next read begins elsewhere.
-    const goesOn = input.length === 0 && likelyBytes > this.input.length && position < this.end;
-    this.ahead = goesOn
-      ? {
-          position,
-          bytes: source
-            .read(position, Math.min(MOST_READ, this.end - position), signal)
-            .catch(() => undefined),
-        }
-      : undefined;
+    this.input = new Uint8Array(input);
+    const chunk = await this.nextChunk(source, Math.max(likelyBytes, input.length), signal);
+    this.input = this.input.length > 0 ? concatenated(this.input, chunk) : chunk;
     return true;
+  }
+
+  /** Lets go of the source. It can go on later, with another. */
+  async rest(): Promise<void> {
+    const { chunks } = this;
+    if (!chunks) return;
+    this.input = new Uint8Array(this.input);
+    this.chunks = undefined;
+    await chunks.return?.();
+  }
+
+  private async nextChunk(
+    source: ByteSource,
+    likelyBytes: number,
+    signal?: AbortSignal,
+  ): Promise<Uint8Array> {
+    for (; ; this.chunks = undefined) {
+      const from = this.position + this.input.length;
+      const length = Math.min(likelyBytes + LEAST_READ, this.end - from);
+      this.chunks ??= source.stream(from, length, signal)[Symbol.asyncIterator]();
+      const { done, value } = await this.chunks.next();
+      if (!done) return value;
+    }
   }
 }

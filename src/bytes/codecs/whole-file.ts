@@ -33,6 +33,7 @@ export async function decompressedHead(
     while (head.length === 0 && (await stream.next(source, take, 0, signal)));
     return head;
   } finally {
+    await stream.rest();
     stream.decompressor.close?.();
   }
 }
@@ -68,6 +69,7 @@ export async function decompressed(
       isWhole: stream.decompressor.isAtEnd,
     };
   } finally {
+    await stream.rest();
     stream.decompressor.close?.();
   }
 }

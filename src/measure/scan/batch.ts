@@ -12,6 +12,8 @@ import type { RowSums } from './rows';
 import type { PartZeros } from './zero-runs';
 import type { PlaceCrc } from '../../model/checksums';
 
+export const HEAD_VALUES = 8;
+
 /** Little-endian values that lie one after another. */
 export interface Contiguous {
   readonly origin: Origin;

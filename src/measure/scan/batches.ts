@@ -3,17 +3,16 @@ import { clamp } from '../../model/clamp';
 import { bytesFor } from '../../model/dtypes';
 import { deltaOf, statisticsOf } from '../../model/measurements';
 import { countOf, type Box } from '../../model/tensor';
-import { wholeOf, windowsOf } from '../../values/boxes';
+import { boxesOfRange, wholeOf, windowsOf } from '../../values/boxes';
 import { storedTypeOf, type Readable } from '../../values/read';
 import { roundingBoundOf } from '../../values/rounding-bound';
 import type { Rounded } from './rounding';
-import type { PartInput, Part } from './batch';
+import { HEAD_VALUES, type Part, type PartInput } from './batch';
 import { type ScanTask } from './tasks';
-import { contiguousOf } from './contiguous';
+import { offsetOf, runsOf, startOf, type Run } from './contiguous';
 import { TaskResults } from './results';
 import { rootOf } from '../../bytes/joined';
 import type { WritableTables } from '../../model/measurement-store';
-import type { Origin } from '../../model/origin';
 import { isVocabulary } from '../../model/classes';
 import { canSumRows } from './rows';
 
@@ -59,27 +58,30 @@ function* tilesOf(box: Box): Generator<Box> {
   });
 }
 
-/** Where a tensor's first stored values lie. */
-function originOf({ values }: Readable): Origin | undefined {
-  if (values.kind === 'derived') return originOf(values.inputs[0]!);
-  return values.kind === 'dense' ? values.pieces[0]?.origin : undefined;
-}
-
 /** The compressed stream that they lie in. */
 function streamOf(tensor: Readable): string | undefined {
-  let origin = originOf(tensor);
+  let origin = startOf(tensor)?.origin;
   while (origin?.kind === 'joined') origin = origin.spans[0]?.origin;
   return origin?.kind === 'inflated' ? origin.id : undefined;
 }
 
 /** Boxes in order, each with a name that it shares with those that need the same compressed streams. */
-function* boxesOf({ chains, sources, isMixed }: ScanTask): Generator<[Box, string | undefined]> {
+function* boxesOf(
+  { chains, sources, isMixed }: ScanTask,
+  runs: readonly Run[][],
+): Generator<[Box, string | undefined]> {
   const last = sources.at(-1)!;
   const { shape, values } = last;
   const whole = wholeOf(shape);
   // Each part of a computed tensor reads several others, and a lone one holds nothing for the next.
   const most = sources.length === 1 && values.kind === 'derived' ? TILE_VALUES : PART_VALUES;
-  if (countOf(shape) <= most) yield [whole, streamOf(last)];
+  if (runs.some((own) => own.length > 1) && runs.every((own) => own.length > 0)) {
+    // Each rank's share is a part of its own, and is read with its neighbours in that rank's file.
+    const ends = Float64Array.from(new Set(runs.flat().map(({ to }) => to))).sort();
+    for (const [at, to] of ends.entries())
+      for (const box of boxesOfRange(shape, ends[at - 1] ?? 0, to, most))
+        yield [box, streamOf(last)];
+  } else if (countOf(shape) <= most) yield [whole, streamOf(last)];
   else if (isMixed || values.kind !== 'chunked' || values.codec === 'raw') {
     const boxes = isMixed ? tilesOf(whole) : windowsOf(whole, most);
     for (const box of boxes) yield [box, streamOf(last)];
@@ -140,32 +142,36 @@ function* partsOf(
   const wanted = sources.map(
     (_, at) => task.measured && chains.some((chain) => !statisticsOf(known, chain[at]!)),
   );
-  const places = sources.map((source) => (isTiled ? null : contiguousOf(source)));
+  const runs = sources.map((source) => (isTiled ? [] : runsOf(source)));
+  const passed = runs.map(() => 0);
   const roundings = sources.map((_, at) => roundingAt(task, at));
   const isInZip = sources
-    .map(originOf)
-    .map((origin) => origin !== undefined && zips.has(rootOf(origin).id));
+    .map(startOf)
+    .map((start) => start !== undefined && zips.has(rootOf(start.origin).id));
   const hasRows = wantsRows(task);
   const isAsStored = chains[0].every(
-    (tensor, at) => tensor === sources[at] && tensor.dtype === places[at]?.dtype && !tensor.masked,
+    (tensor, at) =>
+      tensor === sources[at] && tensor.dtype === runs[at]![0]?.dtype && !tensor.masked,
   );
   const results = new TaskResults(task, known);
   const heldWidth = sources.reduce((most, source) => Math.max(most, heldWidthOf(source)), 2);
   let order = 0;
   let position = 0;
-  for (const [box, stream] of boxesOf(task)) {
+  for (const [box, stream] of boxesOf(task, runs)) {
     if (isKnown(task, known) || results.isHopeless) return;
+    const count = countOf(box.shape);
+    const holdsHead = !isTiled && count >= Math.min(HEAD_VALUES, countOf(shape));
     const inputs = sources.map((source, at): PartInput => {
-      const [tensor, measured, place] = [chains[0][at]!, wanted[at]!, places[at]];
-      const head = measured && order === 0 && (source === tensor && !isTiled ? true : tensor);
+      const [tensor, measured] = [chains[0][at]!, wanted[at]!];
+      const head = measured && order === 0 && (source === tensor && holdsHead ? true : tensor);
       const [rounding, takesCrcs] = [roundings[at], measured && isInZip[at]!];
-      if (!place)
+      while ((runs[at]![passed[at]!]?.to ?? Infinity) <= position) passed[at]!++;
+      const run = runs[at]![passed[at]!];
+      if (!run || run.to < position + count)
         return { tensor: { shape, values: source.values }, measured, takesCrcs, head, rounding };
-      const { origin, dtype } = place;
-      const offset = place.offset + bytesFor(dtype, position);
+      const [{ origin, dtype }, offset] = [run, offsetOf(run, position)];
       return { origin, offset, dtype, measured, takesCrcs, head, rounding };
     });
-    const count = countOf(box.shape);
     const bytes = count && (task.bytes * count) / countOf(shape);
     const heldBytes = inputs.length > 1 ? count * heldWidth : 0;
     const isWhole = isAsStored && count === countOf(shape);

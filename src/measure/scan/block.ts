@@ -64,11 +64,20 @@ export class ScanBlock {
     return float[0]!;
   }
 
-  /** The first index of `from`, `from + step` and so on that holds a zero; `length` or more if none does. */
+  /**
+   * The first index of `from`, `from + step` and so on that may lie among `step` zeros in a row;
+   * `length` or more if none does.
+   */
   nextZero(from: number, step: number): number {
     const { halves, length } = this;
     if (halves) while (from < length && halves[from]! & 0x7fff) from += step;
-    else for (const { values } = this.decoded; from < length && values[from] !== 0;) from += step;
+    else {
+      // A sixteenth of a quantised weight is zeros, so one alone says little.
+      const [{ values }, half] = [this.decoded, step >> 1];
+      const isAlone = (at: number): boolean =>
+        values[at - half] !== 0 && values[Math.min(at + half, length - 1)] !== 0;
+      while (from < length && (values[from] !== 0 || isAlone(from))) from += step;
+    }
     return from;
   }
 

@@ -2,7 +2,7 @@ import { DTYPES, type DType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
 import { countOf } from '../../model/tensor';
 import { Decoder, type Floats } from '../../values/decode';
-import type { Part, PartInput, Reading } from './batch';
+import { HEAD_VALUES, type Part, type PartInput, type Reading } from './batch';
 import { ScanBlock } from './block';
 import { carefulMoments, carefulMovement } from './careful';
 import { complexMovement, partsOf } from './complex';
@@ -16,8 +16,6 @@ import { samplePositions } from './sample';
 import { simdMoments, simdMovement, staged, type Narrow, type Summed } from './simd';
 import { addZeros, noZeros, zerosOf } from './zero-runs';
 import { CrcLog } from '../checksums/crc-log';
-
-export const HEAD_VALUES = 8;
 
 const [current, previous] = [new Decoder(), new Decoder()];
 
@@ -120,7 +118,7 @@ export class InputScan {
 
   private momentsOf(block: ScanBlock, narrow: Narrow | undefined): Moments {
     const { rows, position } = this;
-    const found = narrow && simdMoments(narrow, rows?.segmentsAt(position));
+    const found = narrow && simdMoments(narrow, rows?.segmentsAt(rows.sums.squares, position));
     if (found?.segments) rows?.addSegments(rows.sums.squares, position, found.segments);
     else rows?.addValues(rows.sums.squares, position, block);
     return found?.moments ?? carefulMoments(block.decoded.values);
@@ -152,7 +150,11 @@ export class InputScan {
     const found =
       narrow &&
       before.narrow &&
-      simdMovement({ ...before.narrow, squares }, narrow, rows?.segmentsAt(position));
+      simdMovement(
+        { ...before.narrow, squares },
+        narrow,
+        steps && rows?.segmentsAt(steps, position),
+      );
     if (steps && found?.segments) rows?.addSegments(steps, position, found.segments);
     else if (steps) rows?.addValues(steps, position, after, before);
     const areComplex = isComplex(before) || isComplex(after);

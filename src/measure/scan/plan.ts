@@ -1,5 +1,6 @@
 import type { Chain, Measurements } from '../../model/measurements';
 import type { Tensor } from '../../model/tensor';
+import { startOf } from './contiguous';
 import { areTied, unknownTasks, type ScanTask } from './tasks';
 
 /** Looking at the clock costs more than planning one tensor. */
@@ -20,8 +21,8 @@ export async function plan(
 ): Promise<ScanTask[]> {
   const origins = new Map<string | undefined, Map<number, ScanTask[]>>();
   function file(task: ScanTask): void {
-    const id = task.place?.origin.id;
-    const offset = task.place?.offset ?? 0;
+    const start = task.place ?? startOf(task.sources.at(-1)!);
+    const [id, offset] = [start?.origin.id, start?.offset ?? 0];
     if (!origins.has(id)) origins.set(id, new Map());
     const peers = origins.get(id)!.get(offset);
     const twin = peers?.slice(-TIES_TRIED).find((peer) => areTied(peer, task));

@@ -22,10 +22,10 @@ export interface RowSums {
   readonly steps?: Float64Array;
 }
 
-/** How a block lies in the rows: in segments of one row each, or by turns where it is transposed. */
+/** A block lies in the rows in segments of one row each, or takes turns among them where it is transposed. */
 export type Segments =
   | { readonly firstLength: number; readonly length: number }
-  | { readonly period: number };
+  | { readonly firstRow: number; readonly sums: Float64Array };
 
 export const canSumRows = ({ shape, axes }: Omit<Region, 'box'>): boolean =>
   axes.includes(0) && shape[0]! <= MOST_ROWS && shape[0]! > 1 && countOf(shape.slice(1)) > 1;
@@ -63,10 +63,10 @@ export class RowAdder {
     };
   }
 
-  /** For a block that begins at `from`; undefined where the kernels should not cut it. */
-  segmentsAt(from: number): Segments | undefined {
+  /** For adding the block at `from` to `target`; undefined where the kernels should not cut it. */
+  segmentsAt(target: Float64Array, from: number): Segments | undefined {
     const { stride } = this;
-    if (stride === 1) return { period: this.rows };
+    if (stride === 1) return { firstRow: from % this.rows, sums: target };
     if (stride < SHORTEST_SEGMENT) return undefined;
     return { firstLength: stride - (from % stride), length: stride };
   }

@@ -58,6 +58,7 @@ const HELD = SEGMENTS + BLOCK_VALUES * 8;
 export const HELD_BYTES = 56 * 2 ** 20;
 
 const kernels = sharedWasm<Kernels>(binary, HELD + HELD_BYTES);
+const NO_SUMS = new Float64Array();
 let answers: Float64Array | undefined;
 
 function answered(): Float64Array {
@@ -101,7 +102,7 @@ function cutInto(count: number, cut?: Segments): [number, number, number, number
   return [count, Math.min(firstLength, count), Math.min(length, count), kernels().room + SEGMENTS];
 }
 
-/** What that kernel left, or else the sums of values that take turns. Valid until the next kernel. */
+/** What that kernel left, until the next. Values that take turns are added at once, and leave nothing. */
 function segmentSums(cut: Segments, after: Narrow, before?: Narrow): Float64Array {
   const { exports, bytes, room } = kernels();
   const count = lengthOf(after);
@@ -112,9 +113,16 @@ function segmentSums(cut: Segments, after: Narrow, before?: Narrow): Float64Arra
   const asF32 = (values: Narrow, slot: number): number =>
     values.dtype === 'f32' ? values.bytes.byteOffset : widened(values, slot, 0);
   const [a, b] = [before ? asF32(before, WIDE_BEFORE) : 0, asF32(after, WIDE_AFTER)];
-  const period = Math.min(cut.period, count);
-  exports.columnSums(a, b, count, period, room + SEGMENTS);
-  return new Float64Array(bytes.buffer, room + SEGMENTS, period);
+  // With a sum for nearly each value, copying them here and back is quicker than adding them outside.
+  const { sums, firstRow } = cut;
+  const here = new Float64Array(bytes.buffer, room + SEGMENTS, Math.min(sums.length, count));
+  const late = sums.subarray(firstRow, firstRow + here.length);
+  here.set(late);
+  here.set(sums.subarray(0, here.length - late.length), late.length);
+  exports.columnSums(a, b, count, here.length, here.byteOffset);
+  late.set(here.subarray(0, late.length));
+  sums.set(here.subarray(late.length));
+  return NO_SUMS;
 }
 
 /** The kernel's answer, for `count` finite values that were summed about `centre`. */

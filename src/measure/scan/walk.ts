@@ -1,6 +1,7 @@
 // Walks a batch through its run, one checkpoint at a time, so that each byte is read once and what
 // is held does not grow with the number of checkpoints.
 import { checkRange } from '../../bytes/source';
+import { bufferPool } from '../../bytes/wasm';
 import { DTYPES, bytesFor } from '../../model/dtypes';
 import { isCancelled, toScopeError } from '../../model/errors';
 import type { Exact } from '../../model/measurements';
@@ -13,8 +14,8 @@ import { readRanges } from '../../values/ranges';
 import { exactAt, readBlocks, readRange, readStored, storedTypeOf } from '../../values/read';
 import type { Readable } from '../../values/read';
 import { BlockCutter } from '../../values/units';
-import type { Contiguous, Part, Reading } from './batch';
-import { HEAD_VALUES, InputScan, PartScan } from './input-scan';
+import { HEAD_VALUES, type Contiguous, type Part, type Reading } from './batch';
+import { InputScan, PartScan } from './input-scan';
 import type { Rounded } from './rounding';
 import { HELD_BYTES, heldMemory } from './simd';
 
@@ -74,6 +75,9 @@ async function scanBox(scan: InputScan, tensor: Readable, context: WalkContext):
   }
 }
 
+/** For a block of the widest type. Copied here once, it serves both the CRC and the sums. */
+const leaseBlock = bufferPool(BLOCK_VALUES * 16, 2);
+
 /** Reads the ranges of one origin in the order in which they lie. */
 async function scanRanges(
   origin: Origin,
@@ -81,15 +85,22 @@ async function scanRanges(
   context: WalkContext,
 ): Promise<void> {
   ranges.sort((a, b) => a.offset - b.offset);
-  const cutter = new BlockCutter();
-  let finished = 0;
+  const room = leaseBlock();
+  const cutter = new BlockCutter(room.bytes);
+  let [finished, offset] = [0, 0];
   try {
     for await (const { range, at, bytes } of readRanges(origin, ranges, context.signal)) {
       const { scan, dtype, length } = range;
       const { blockBytes, blockValues } = DTYPES[dtype];
-      scan.crcs?.add(origin, range.offset + at, bytes);
-      if (at === 0) cutter.begin(length / blockBytes, BLOCK_VALUES / blockValues, blockBytes);
-      for (const block of cutter.cut(bytes)) scan.takeStored(dtype, block);
+      if (at === 0) {
+        cutter.begin(length / blockBytes, BLOCK_VALUES / blockValues, blockBytes);
+        ({ offset } = range);
+      }
+      for (const block of cutter.cut(bytes)) {
+        scan.crcs?.add(origin, offset, block);
+        scan.takeStored(dtype, block);
+        offset += block.length;
+      }
       if (at + bytes.length === length) {
         context.report(scan.finish());
         finished++;
@@ -99,6 +110,8 @@ async function scanRanges(
   } catch (error) {
     const failure = failureOf(error);
     for (const { scan } of ranges.slice(finished)) context.report(scan.fail(failure));
+  } finally {
+    room.release();
   }
 }
 

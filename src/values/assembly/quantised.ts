@@ -66,6 +66,22 @@ export function scaleEach(at: usize, count: usize, scales: usize, zeros: usize, 
   }
 }
 
+/** The same with the pair whose number `groups` lists for each value. It reads nothing past `count`. */
+export function scaleListed(
+  at: usize,
+  count: usize,
+  groups: usize,
+  scales: usize,
+  zeros: usize,
+  out: usize,
+): void {
+  for (let index: usize = 0; index < count * 4; index += 4) {
+    const pair = load<u32>(groups + index) * 4;
+    const centred = load<f32>(at + index) - load<f32>(zeros + pair);
+    store<f32>(out + index, centred * load<f32>(scales + pair));
+  }
+}
+
 /** The same with one pair for the first `take` values, and one for each `length` after them. */
 export function scaleGroups(
   at: usize,

@@ -9,6 +9,14 @@ interface Kernels {
   interleave(at: number, count: number): void;
   extract(at: number, next: number, count: number, shift: number, bits: number, out: number): void;
   scaleEach(at: number, count: number, scales: number, zeros: number, out: number): void;
+  scaleListed(
+    at: number,
+    count: number,
+    groups: number,
+    scales: number,
+    zeros: number,
+    out: number,
+  ): void;
   scaleGroups(
     at: number,
     count: number,
@@ -20,15 +28,15 @@ interface Kernels {
   ): void;
 }
 
-export const kernels = sharedWasm<Kernels>(binary, 4 * BUFFER_BYTES);
+export const kernels = sharedWasm<Kernels>(binary, 5 * BUFFER_BYTES);
 
-/** Three places for what a kernel reads. They keep it only until the next `await`. */
-export const slot = (index: 0 | 1 | 2): number => kernels().room + index * BUFFER_BYTES;
+/** Four places for what a kernel reads. They keep it only until the next `await`. */
+export const slot = (index: 0 | 1 | 2 | 3): number => kernels().room + index * BUFFER_BYTES;
 
 /** Has kernels write all of `values`, through a pointer. */
 export function fill(values: Float32Array, write: (out: number) => void): Float32Array {
   const { bytes, room } = kernels();
-  const out = isShared(values) ? values.byteOffset : room + 3 * BUFFER_BYTES;
+  const out = isShared(values) ? values.byteOffset : room + 4 * BUFFER_BYTES;
   write(out);
   if (!isShared(values)) values.set(new Float32Array(bytes.buffer, out, values.length));
   return values;

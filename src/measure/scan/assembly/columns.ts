@@ -1,11 +1,10 @@
 import { high, low } from './lanes';
 
 /**
- * For values that take turns among `period` sums: writes to `out` the sums of (b − a)², of f32, or of
+ * For values that take turns among `period` sums: adds to `out` the sums of (b − a)², of f32, or of
  * b² where `a` is 0.
  */
 export function columnSums(a: usize, b: usize, count: usize, period: usize, out: usize): void {
-  memory.fill(out, 0, period * 8);
   for (let done: usize = 0; done < count; done += period) {
     const length = min(period, count - done);
     let index: usize = 0;
