@@ -3,6 +3,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { range } from 'd3';
 import { formatBytes } from '../src/model/wording';
 import { COMMAND } from '../test/support/fixtures';
 import { seconds, type Result } from './harness';
@@ -11,13 +12,23 @@ import { GiB, runFolder } from './weights';
 const TELL_PEAK = `import { isMainThread } from 'node:worker_threads';
 if (isMainThread) process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS));`;
 
-const EXPERTS = Array.from({ length: 90_000 }, (_, at) => ({
-  name: `model.layers.${Math.floor(at / 1500)}.mlp.experts.${Math.floor(at / 3) % 500}.${['gate', 'up', 'down'][at % 3]}_proj.weight`,
-  shape: [8, 8],
-}));
+const LAYER = [
+  'input_layernorm', 'post_attention_layernorm', 'mlp.gate',
+  ...['q_proj', 'k_proj', 'v_proj', 'o_proj', 'q_norm', 'k_norm'].map((it) => `self_attn.${it}`),
+  ...range(497).flatMap((expert) =>
+    ['gate', 'up', 'down'].map((it) => `mlp.experts.${expert}.${it}_proj`),
+  ),
+];
+
+/** Named as a Qwen3 mixture is, so that its architecture is worked out too. */
+const EXPERTS = [
+  'model.embed_tokens',
+  ...range(60).flatMap((layer) => LAYER.map((module) => `model.layers.${layer}.${module}`)),
+  'model.norm',
+].map((module) => ({ name: `${module}.weight`, shape: module.endsWith('norm') ? [64] : [8, 8] }));
 
 async function reportOn(checkpoints: number) {
-  const run = await runFolder(`report-run-${checkpoints}`, checkpoints, () => EXPERTS);
+  const run = await runFolder(`mixture-run-${checkpoints}`, checkpoints, () => EXPERTS);
   const startedMs = performance.now();
   const hook = `data:text/javascript,${encodeURIComponent(TELL_PEAK)}`;
   const child = spawn(process.execPath, ['--import', hook, COMMAND, 'report', run]);

@@ -38,14 +38,19 @@ interface Place extends Pick<Part, 'block' | 'layer' | 'expert'> {
 /** A config that promises more blocks than this is not believed. */
 const MOST_ABSENT = 1024;
 const MOST_PARTS = 2 ** 18;
+const MOST_PARTS_UNPROVED = 2 ** 13;
 const PREDICTS_TOKENS = /CausalLM|LMHead|ConditionalGeneration|MaskedLM|PreTraining/;
 
 function find(homes: readonly Module[], paths: readonly string[]): Module[] {
+  const found: Module[] = [];
   for (const home of homes) {
-    const found = paths.flatMap((path) => moduleAt(home, path) ?? []);
-    if (found.length > 0) return found;
+    for (const path of paths) {
+      const module = moduleAt(home, path);
+      if (module) found.push(module);
+    }
+    if (found.length > 0) break;
   }
-  return [];
+  return found;
 }
 
 function blocksOf({ each }: Repeat, home: Module | undefined): Map<number, Module> {
@@ -59,13 +64,24 @@ const isMain = ({ name, shape }: Tensor): boolean =>
 const mainFirst = (tensors: Tensor[]): Tensor[] =>
   tensors.sort((a, b) => Number(isMain(b)) - Number(isMain(a)) || a.name.length - b.name.length);
 
+/** Of a module that is not there: as its neighbour names it, or else as the flow does. */
+function expectedPath(modules: readonly string[], like: readonly Module[], block: string): string {
+  if (modules.length === 0) return '';
+  const neighbour = find(like, modules)[0]?.path.slice(like[0]!.path.length + 1);
+  return [block, neighbour ?? modules[0]].filter(Boolean).join('.');
+}
+
 class Match {
   readonly parts: Part[] = [];
-  readonly blocks: Module[] = [];
   isKnown = true;
   private readonly roles = new Map<string, readonly number[]>();
 
-  constructor(private readonly settings: Settings) {}
+  /** By the settings, or by a layer that has every part. */
+  private isProved: boolean;
+
+  constructor(private readonly settings: Settings) {
+    this.isProved = settings.type !== undefined;
+  }
 
   follow(flow: Flow, place: Place): void {
     for (const item of flow) {
@@ -114,7 +130,7 @@ class Match {
     for (let number = 0; number < count && this.isKnown; number++) {
       const home = own.get(number);
       neighbour = like.get(number) ?? neighbour;
-      if (home) this.blocks.push(home);
+      const first = this.parts.length;
       this.roles.set('in', repeat.beside ? entry : this.roles.get('last')!);
       this.follow(repeat.flow, {
         homes: home ? [home] : [],
@@ -125,17 +141,31 @@ class Match {
       });
       ends.push(...this.roles.get('last')!);
       this.isKnown &&= this.parts.length < MOST_PARTS;
+      if (home && place.layer === undefined) this.judgeLayer(home, this.parts.slice(first));
     }
     this.roles.set('in', outer);
     if (repeat.beside) this.roles.set(repeat.beside, ends);
   }
 
-  private step(step: Step, { homes, like, ...place }: Place): void {
+  /** Gives up as early as it can, since each family is tried on what may be a vast model. */
+  private judgeLayer(block: Module, parts: readonly Part[]): void {
+    const placed = new Set<Tensor>();
+    for (const { tensors } of parts) for (const tensor of tensors) placed.add(tensor);
+    this.isProved ||= !parts.some(({ isMissing }) => isMissing);
+    this.isKnown &&=
+      (this.isProved || this.parts.length < MOST_PARTS_UNPROVED) &&
+      tensorsIn(block).every((tensor) => placed.has(tensor) || !isTrained(tensor));
+  }
+
+  private step(step: Step, { homes, like, block, layer, expert }: Place): void {
     const { role, op, modules, extras, tiedTo } = step;
     const reads = op === 'Input' ? [] : (step.inputs ?? ['last']);
-    const inputs = reads.flatMap((name) => this.roles.get(name) ?? []);
+    const inputs: number[] = [];
+    for (const name of reads) for (const end of this.roles.get(name) ?? []) inputs.push(end);
     const own = find(homes, modules);
-    const tensors = mainFirst([...own, ...find(homes, extras)].flatMap((it) => tensorsIn(it)));
+    const tensors: Tensor[] = [];
+    for (const module of own.concat(find(homes, extras))) tensorsIn(module, tensors);
+    if (tensors.length > 1) mainFirst(tensors);
     const hasOwn = tiedTo ? tensors.some(({ shape }) => shape.length > 1) : own.length > 0;
     const { tied, source, className = '' } = this.settings;
     // A bare `LlamaModel` has no head, and one that is tied is not saved.
@@ -150,15 +180,14 @@ class Match {
       // T5's two embeddings are one, whatever is said of its head.
       const isTied = tiedTo !== undefined && !hasOwn && (tied !== false || role !== 'head');
       const shared = isTied ? this.parts[this.roles.get(tiedTo)![0]!]!.tensors.slice(0, 1) : [];
-      const neighbour = find(like, modules)[0]?.path.slice(like[0]!.path.length + 1);
-      const expected =
-        modules[0] && [place.block, neighbour ?? modules[0]].filter(Boolean).join('.');
       const part: Part = {
-        ...place,
+        block,
+        layer,
+        expert,
         role,
         op,
-        module: own[0]?.path ?? expected ?? '',
-        tensors: [...shared, ...tensors],
+        module: own[0]?.path ?? expectedPath(modules, like, block),
+        tensors: shared.concat(tensors),
         inputs,
         isMissing: modules.length > 0 && !hasOwn && shared.length === 0,
         isTied,
@@ -189,8 +218,5 @@ export function partsOf(family: Family, root: Module, settings: Settings): Part[
   for (let home: Module | undefined = root; home; home = home.parent) homes.push(home);
   const match = new Match(settings);
   match.follow(family.flow, { homes, like: homes, block: '' });
-  if (!match.isKnown) return undefined;
-  const placed = new Set(match.parts.flatMap(({ tensors }) => tensors));
-  const isPlaced = (tensor: Tensor): boolean => placed.has(tensor) || !isTrained(tensor);
-  return match.blocks.every((block) => tensorsIn(block).every(isPlaced)) ? match.parts : undefined;
+  return match.isKnown ? match.parts : undefined;
 }

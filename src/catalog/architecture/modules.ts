@@ -59,7 +59,9 @@ export function moduleTree(tensors: Iterable<Tensor>): Module {
 }
 
 export function moduleAt(from: Module | undefined, path: string): Module | undefined {
-  return path.split('.').reduce((module, key) => module?.children.get(key), from);
+  const cut = path.indexOf('.');
+  if (!from || cut < 0) return from?.children.get(path);
+  return moduleAt(from.children.get(path.slice(0, cut)), path.slice(cut + 1));
 }
 
 export function* modulesIn(module: Module): Generator<Module> {
