@@ -13,7 +13,9 @@ const TELL_PEAK = `import { isMainThread } from 'node:worker_threads';
 if (isMainThread) process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS));`;
 
 const LAYER = [
-  'input_layernorm', 'post_attention_layernorm', 'mlp.gate',
+  'input_layernorm',
+  'post_attention_layernorm',
+  'mlp.gate',
   ...['q_proj', 'k_proj', 'v_proj', 'o_proj', 'q_norm', 'k_norm'].map((it) => `self_attn.${it}`),
   ...range(497).flatMap((expert) =>
     ['gate', 'up', 'down'].map((it) => `mlp.experts.${expert}.${it}_proj`),

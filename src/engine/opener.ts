@@ -14,6 +14,8 @@ import type { Progress } from './snapshot';
 const BATCHES_PER_WORKER = 16;
 /** A worker waits for several remote files at once. */
 const LEAST_REMOTE_BATCH = 6;
+/** An idle worker collects no garbage, so after this many it is ended. */
+const TENSORS_THAT_SWELL_A_WORKER = 50_000;
 const REPORT_MS = 100;
 
 const bytesOf = (files: readonly InputFile[]): number =>
@@ -60,6 +62,7 @@ export async function openInputs(
   );
   const totalBytes = bytesOf(filesOf(all));
   const unpack = tensorUnpacker();
+  let listed = 0;
   let doneBytes = 0;
   let reportedMs = performance.now();
 
@@ -75,9 +78,10 @@ export async function openInputs(
     }
     try {
       const batch = { tasks, neighbours: neighboursOf(files), arrivedWith };
-      const opened = await pool.run('opening.open', batch, { signal, onUpdate });
+      const packed = await pool.run('opening.open', batch, { signal, onUpdate });
       onUpdate(bytesOf(files));
-      return unpackFiles(opened, unpack);
+      for (const { kindAt } of packed.lists) listed += kindAt.length;
+      return unpackFiles(packed, unpack);
     } catch (error) {
       if (isCancelled(error)) throw error;
       onUpdate(0);
@@ -105,5 +109,7 @@ export async function openInputs(
   const openAll = async (batches: Task[][]): Promise<OpenedFile[]> =>
     (await mapConcurrently(batches, pool.width, openBatch)).flat();
 
-  return all.length === 0 ? [] : openAll(batchesOf(all, pool.width));
+  const opened = all.length === 0 ? [] : await openAll(batchesOf(all, pool.width));
+  if (listed > TENSORS_THAT_SWELL_A_WORKER) pool.release('view');
+  return opened;
 }

@@ -105,8 +105,9 @@ export class Pool {
   }
 
   /** Ends the idle workers, which frees their caches and their WebAssembly memory. */
-  release(): void {
-    for (const slot of this.slots) if (!slot.task) this.remove(slot);
+  release(lane?: Lane): void {
+    for (const slot of this.slots)
+      if (!slot.task && slot.lane === (lane ?? slot.lane)) this.remove(slot);
   }
 
   close(): void {

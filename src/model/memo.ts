@@ -14,21 +14,18 @@ type Listing = readonly unknown[] | { readonly tensors: readonly unknown[] };
 
 const lengthOf = (key: Listing): number => ('tensors' in key ? key.tensors : key).length;
 
-/** What is remembered of more tensors than twice this is worked out again. */
-const TENSORS_REMEMBERED = 200_000;
+const MANY_TENSORS = 20_000;
 
-/** For a result that grows with a checkpoint's tensors, which a long run cannot hold for them all. */
+/** For a result that grows with a checkpoint's tensors: of those with very many, only the latest two are kept. */
 export function memoisedLately<Key extends Listing, Result>(
   compute: (key: Key) => Result,
 ): (key: Key) => Result {
+  const usual = memoised(compute);
   let [older, latest] = [new WeakMap<Key, Result>(), new WeakMap<Key, Result>()];
-  let tensors = 0;
   return (key) => {
-    if (latest.has(key)) return latest.get(key)!;
-    const result = older.get(key) ?? compute(key);
-    if (tensors >= TENSORS_REMEMBERED) [older, latest, tensors] = [latest, new WeakMap(), 0];
-    tensors += lengthOf(key);
-    latest.set(key, result);
-    return result;
+    if (lengthOf(key) < MANY_TENSORS) return usual(key);
+    if (!latest.has(key))
+      [older, latest] = [latest, new WeakMap([[key, older.get(key) ?? compute(key)]])];
+    return latest.get(key)!;
   };
 }

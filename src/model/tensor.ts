@@ -168,7 +168,9 @@ export function unravel(position: number, shape: Shape): number[] {
 export function denseValues(
   dtype: DType,
   shape: Shape,
-  place: Pick<Piece, 'origin' | 'offset' | 'strides'>,
+  { origin, offset, strides }: Pick<Piece, 'origin' | 'offset' | 'strides'>,
 ): DenseValues {
-  return { kind: 'dense', dtype, pieces: [{ ...place, start: shape.map(() => 0), shape }] };
+  const start = shape.map(() => 0);
+  const piece = { origin, offset, start, shape };
+  return { kind: 'dense', dtype, pieces: [strides ? { ...piece, strides } : piece] };
 }

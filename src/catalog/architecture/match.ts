@@ -39,6 +39,7 @@ interface Place extends Pick<Part, 'block' | 'layer' | 'expert'> {
 const MOST_ABSENT = 1024;
 const MOST_PARTS = 2 ** 18;
 const MOST_PARTS_UNPROVED = 2 ** 13;
+const NO_PARTS: readonly number[] = [];
 const PREDICTS_TOKENS = /CausalLM|LMHead|ConditionalGeneration|MaskedLM|PreTraining/;
 
 function find(homes: readonly Module[], paths: readonly string[]): Module[] {
@@ -160,8 +161,7 @@ class Match {
   private step(step: Step, { homes, like, block, layer, expert }: Place): void {
     const { role, op, modules, extras, tiedTo } = step;
     const reads = op === 'Input' ? [] : (step.inputs ?? ['last']);
-    const inputs: number[] = [];
-    for (const name of reads) for (const end of this.roles.get(name) ?? []) inputs.push(end);
+    const inputs = NO_PARTS.concat(...reads.map((name) => this.roles.get(name) ?? NO_PARTS));
     const own = find(homes, modules);
     const tensors: Tensor[] = [];
     for (const module of own.concat(find(homes, extras))) tensorsIn(module, tensors);

@@ -1,34 +1,42 @@
 // Weights that go by several names and are one.
 import type { Checkpoint } from '../../model/checkpoint';
 import { memoised } from '../../model/memo';
-import { countOf, sameShape, type Tensor } from '../../model/tensor';
+import { countOf, sameShape, type DenseValues, type Tensor } from '../../model/tensor';
 import { architectureOf } from './architecture';
 
 /** These tie their head unless their settings say otherwise. */
 const TIED_BY_DEFAULT = new Set(['GPT-2-like', 'BERT-like', 'DistilBERT-like']);
 
+function viewOf({ values, dtype, shape }: Tensor): string {
+  const { origin, offset, strides } = (values as DenseValues).pieces[0]!;
+  return `${origin.id} ${offset} ${dtype} ${shape.join()} ${strides?.join()}`;
+}
+
 /** Each tensor whose bytes are those of an earlier one, with that one. */
 export const sharedStorageIn = memoised(
   (tensors: readonly Tensor[]): ReadonlyMap<Tensor, Tensor> => {
-    const [firsts, repeats] = [new Map<string, Tensor>(), new Map<Tensor, Tensor>()];
-    const named = new Map<string, Tensor>();
+    const repeats = new Map<Tensor, Tensor>();
+    const isStated = tensors.some(({ sharesWith }) => sharesWith !== undefined);
+    const named = new Map(isStated ? tensors.map((it) => [it.name, it]) : []);
+    // By origin and offset. Only those that begin at one place are looked at closely.
+    const starts = new Map<string, Map<number, Tensor>>();
+    const views = new Map<string, Tensor>();
     for (const tensor of tensors) {
-      const { values, shape, dtype, role, sharesWith } = tensor;
+      const { values, shape, role, sharesWith } = tensor;
       const stated = sharesWith === undefined ? undefined : named.get(sharesWith);
-      if (stated) repeats.set(tensor, stated);
-      named.set(tensor.name, tensor);
-      if (
-        role !== 'weight' ||
-        values.kind !== 'dense' ||
-        values.pieces.length !== 1 ||
-        countOf(shape) === 0
-      )
+      if (stated && stated !== tensor) repeats.set(tensor, stated);
+      if (role !== 'weight' || values.kind !== 'dense' || countOf(shape) === 0) continue;
+      if (values.pieces.length !== 1) continue;
+      const { origin, offset } = values.pieces[0]!;
+      const offsets = starts.get(origin.id) ?? starts.set(origin.id, new Map()).get(origin.id)!;
+      const leader = offsets.get(offset);
+      if (!leader) {
+        offsets.set(offset, tensor);
         continue;
-      const { origin, offset, strides } = values.pieces[0]!;
-      const place = `${origin.id} ${offset} ${dtype} ${shape.join()} ${strides?.join()}`;
-      const first = firsts.get(place);
+      }
+      const first = views.set(viewOf(leader), leader).get(viewOf(tensor));
       if (first) repeats.set(tensor, first);
-      else firsts.set(place, tensor);
+      else views.set(viewOf(tensor), tensor);
     }
     return repeats;
   },

@@ -2,12 +2,13 @@
 // objects that come out share nothing.
 import type { DType } from '../../model/dtypes';
 import type { Origin } from '../../model/origin';
-import { denseValues, type Role, type Shape, type Tensor, type Values } from '../../model/tensor';
+import type { Piece, Role, Shape, Tensor, Values } from '../../model/tensor';
 
 /** What many tensors of a file have in common. */
 interface Kind {
   readonly dtype: DType;
   readonly shape: Shape;
+  readonly start: Piece['start'];
   readonly role: Role;
   readonly origin: Origin;
 }
@@ -32,8 +33,8 @@ export class CompactTensor implements Tensor {
   static readonly #values: PropertyDescriptor = {
     enumerable: true,
     get(this: CompactTensor): Values {
-      const { dtype, shape, origin } = this.#kind;
-      return denseValues(dtype, shape, { origin, offset: this.#offset });
+      const { dtype, shape, start, origin } = this.#kind;
+      return { kind: 'dense', dtype, pieces: [{ origin, offset: this.#offset, start, shape }] };
     },
   };
 
@@ -66,7 +67,7 @@ function hasOnly(object: object, count: number): boolean {
 }
 
 /** Undefined for a tensor that has more to say than the columns hold. */
-function placeOf(tensor: Tensor): { origin: Origin; offset: number } | undefined {
+function placeOf(tensor: Tensor): Piece | undefined {
   const { id, name, dtype, values } = tensor;
   if (values.kind !== 'dense' || values.dtype !== dtype || values.pieces.length !== 1) return;
   const piece = values.pieces[0]!;
@@ -87,8 +88,9 @@ export function packTensors(tensors: readonly Tensor[]): PackedTensors {
     }
     const { id, name, dtype, shape, role } = tensor;
     const key = `${dtype} ${role} ${shape.join()}`;
-    if (kinds[latest.get(key) ?? -1]?.origin !== place.origin)
-      latest.set(key, kinds.push({ dtype: dtype as DType, shape, role, origin: place.origin }) - 1);
+    const { origin, start } = place;
+    if (kinds[latest.get(key) ?? -1]?.origin !== origin)
+      latest.set(key, kinds.push({ dtype: dtype as DType, shape, start, role, origin }) - 1);
     kindAt[at] = latest.get(key)!;
     offsets[at] = place.offset;
     ids.push(id);
