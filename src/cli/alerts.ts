@@ -7,6 +7,8 @@ import { checkpointsOf } from '../model/checkpoint';
 import type { Finding } from '../model/finding';
 import { say, warn } from './terminal';
 
+type Alert = Omit<Finding, 'kind'> & { readonly kind: string };
+
 /** The finding goes to standard input alone: its text comes from files, and must never meet a shell. */
 async function run(command: string, finding: object): Promise<void> {
   const child = spawn(command, { shell: true, stdio: ['pipe', 'inherit', 'inherit'] });
@@ -29,7 +31,11 @@ export class Alerts {
 
     const checkpoints = new Map(checkpointsOf(catalog).map((it) => [it.id, it]));
     const news = this.newAmong(diagnosis.groups.flatMap(({ findings }) => findings[0] ?? []));
-    for (const { kind, severity, message, tensor = null, checkpoint: id } of news) {
+    const rotations = (diagnosis.rotations ?? [])
+      .filter(({ checkpoint, message }) => this.isUntold(checkpoint, message))
+      .map((it): Alert => ({ ...it, kind: 'rotation', severity: 'warning' }));
+    for (const alert of [...news, ...rotations]) {
+      const { kind, severity, message, tensor = null, checkpoint: id } = alert;
       say(`${new Date().toTimeString().slice(0, 8)} ${severity}: ${message}`);
       const { label = null, step = null, files = [] } = checkpoints.get(id ?? '') ?? {};
       const place = { checkpoint: label, step: step === null ? null : Number(step), files, tensor };

@@ -3,6 +3,7 @@ import { JUMP_FACTOR } from '../compare/jumps';
 import type { Severity } from '../model/finding';
 import type { Subject } from './detector';
 import type { Fact, FactOf } from './detectors';
+import { nextToGo } from './signals/rotation';
 
 export interface Ruling {
   readonly severity: Severity;
@@ -235,7 +236,7 @@ export interface Fallback {
   readonly lost?: number;
   /** Not all of it was read, as while the scan still bisects. */
   readonly isUnsure: boolean;
-  /** Older checkpoints are being deleted, and it is the oldest that is left. */
+  /** The run keeps only its newest checkpoints, and this one's turn has come. */
   readonly isNextToGo: boolean;
 }
 
@@ -258,11 +259,10 @@ export function fallbackOf(
     (dated.length > 0 ? dated : good).at(-1),
     (dated.length > 0 ? dated : good).findLast((index) => !checkpoints[index]!.gone),
   ];
-  const oldestLeft = checkpoints.findIndex(({ gone }) => !gone);
   return {
     lastGood,
     lost: best === lastGood ? undefined : best,
     isUnsure: lastGood !== undefined && !subject.history.isRead(lastGood),
-    isNextToGo: oldestLeft > 0 && lastGood === oldestLeft,
+    isNextToGo: lastGood !== undefined && nextToGo(subject.run).includes(lastGood),
   };
 }

@@ -118,12 +118,19 @@ export interface CheckpointMark {
   readonly tone: 'nan' | 'error' | 'warning' | 'plain';
 }
 
+/** The advice for a run that is about to delete the checkpoint to go back to, or has done so. */
+export interface Rotation {
+  readonly checkpoint: string;
+  readonly message: string;
+}
+
 export interface Diagnosis {
   readonly findings: readonly Finding[];
   readonly groups: readonly FindingGroup[];
   readonly verdict: Verdict | null;
   /** By checkpoint id. */
   readonly marks: ReadonlyMap<string, CheckpointMark>;
+  readonly rotations?: readonly Rotation[];
   /** Comparisons beyond neighbours that it waits for. They are measured, and it is made again. */
   readonly wanted?: readonly Chain[];
 }

@@ -8,6 +8,7 @@ import {
   type Diagnosis,
   type Finding,
   type FindingGroup,
+  type Rotation,
   type Sentence,
   type Unchecked,
   type Verdict,
@@ -77,7 +78,14 @@ function adviceOf({ subject, fallback, ruled }: Judged): Sentence {
     isFirst && lastGood === 0 && neverFell
       ? ' Nothing shows that the loss had fallen by then, so it may be better to start again.'
       : '';
-  return say`${strong(advice)}${unsure}.${doubt}${deleted}${isNextToGo ? ' It is the oldest that is left, and the next save may delete it: copy it now.' : ''}`;
+  return say`${strong(advice)}${unsure}.${doubt}${deleted}${isNextToGo ? ' The run keeps only its newest checkpoints, and the next save may delete it: copy it now.' : ''}`;
+}
+
+function rotationOf(judged: Judged): Rotation[] {
+  const { lastGood, lost, isNextToGo } = judged.fallback ?? {};
+  if (!isNextToGo && lost === undefined) return [];
+  const { id } = judged.subject.run.checkpoints[lastGood ?? lost!]!;
+  return [{ checkpoint: id, message: plainText(adviceOf(judged)) }];
 }
 
 const joined = (...sentences: (Sentence | undefined)[]): Sentence =>
@@ -270,5 +278,6 @@ export function wordDiagnosis(study: Study, ranked: readonly Judged[]): Diagnosi
     groups,
     verdict: overallVerdict(study, runs),
     marks: new Map(marks),
+    rotations: ranked.flatMap(rotationOf),
   };
 }

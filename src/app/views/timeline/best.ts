@@ -1,7 +1,7 @@
 import { least } from 'd3';
 import type { Checkpoint, Run } from '../../../model/checkpoint';
-import { isDetailMap } from '../../../model/detail';
 import type { Series } from '../../../model/series';
+import { trainersBestStep } from '../../../model/trainer';
 import { pointAt } from './trace';
 
 export interface Best {
@@ -9,22 +9,13 @@ export interface Best {
   readonly reason: string;
 }
 
-/** Undefined where no Trainer says; null where the checkpoint that it names is not open. */
-function namedByTrainer({ checkpoints }: Run): Checkpoint | null | undefined {
-  const state = checkpoints
-    .map(({ details }) => details.get('trainer_state.json'))
-    .findLast(Boolean);
-  const path = isDetailMap(state) ? state.get('best_model_checkpoint') : undefined;
-  if (typeof path !== 'string') return undefined;
-  const step = Number(/(\d+)\W*$/.exec(path)?.[1]);
-  return checkpoints.find((checkpoint) => checkpoint.step === step) ?? null;
-}
-
 /** The one that the run calls its best, else that with the lowest evaluation loss, else loss. */
 export function bestOf(run: Run, all: readonly Series[]): Best | undefined {
-  const named = namedByTrainer(run);
-  if (named !== undefined)
-    return named ? { checkpoint: named, reason: 'as the Trainer says' } : undefined;
+  const named = trainersBestStep(run);
+  if (named !== undefined) {
+    const checkpoint = run.checkpoints.find(({ step }) => step === named);
+    return checkpoint && { checkpoint, reason: 'as the Trainer says' };
+  }
   const evaluation = all.find(({ kind }) => kind === 'eval-loss');
   function evaluated({ step, stepUnit = 'step' }: Checkpoint): number | undefined {
     if (step === null || evaluation?.unit !== stepUnit) return undefined;
