@@ -1,7 +1,7 @@
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test, type Page } from '@playwright/test';
 import { runOf, writeFiles } from '../test/support/runs';
-import { openPaths } from './support/page';
+import { openCase, openPaths } from './support/page';
 
 const SPIKE = 12_345;
 const timeline = (page: Page) => page.getByRole('region', { name: 'Timeline' });
@@ -59,4 +59,20 @@ test('a link to a step of a curve shows that curve and marks it', async ({ page 
   await expect(curve(page, 'tokens')).toHaveAttribute('aria-valuetext', 'step 500: 4000');
   await page.getByRole('button', { name: 'at step 500' }).click();
   await expect(curve(page, 'tokens')).toBeHidden();
+});
+
+test('the zeros that a Trainer logs for NaN are drawn as NaN', async ({ page }) => {
+  await openCase(page, 'fault-trainer-nan-logged-as-zero');
+  await expect(page.getByRole('list', { name: 'Legend of the timeline' })).toContainText(
+    /loss\s*NaN/,
+  );
+});
+
+test('two runs share a row for the learning rate, whatever each calls it', async ({ page }) => {
+  const files = ['lr', 'train/learning_rate'].map((name, at) => ({
+    ...runOf([1, 2], (step) => ({ w: [step, at] }), `run${at}`),
+    [`run${at}/log.csv`]: Buffer.from(`step,${name}\n1,0.1\n2,0.2\n`),
+  }));
+  await openPaths(page, writeFiles(test.info().outputPath(), Object.assign({}, ...files)));
+  await expect(page.getByRole('slider', { name: /^Curve of/ })).toHaveCount(1);
 });

@@ -23,4 +23,8 @@ test("a watched run shows its recordings on its timeline, and its layers' curves
   await expect(chart).toHaveAttribute('aria-valuetext', /^2 at step 15: \d/);
   const { violations } = await new AxeBuilder({ page }).include('[aria-label=Timeline]').analyze();
   expect(violations).toEqual([]);
+
+  await page.getByRole('tab', { name: 'Changes' }).click();
+  await page.getByRole('button', { name: /^Go to the run’s checkpoint/ }).press('Enter');
+  await expect(page.getByText('Nothing to compare')).toBeHidden();
 });

@@ -44,6 +44,10 @@ export function placeName(run: Run, checkpoint: Checkpoint): string {
   return `${stepWord(checkpoint)} ${formatCount(step)}${isPlain ? '' : ` (${label})`}`;
 }
 
+/** Its name without the folders that every Lightning run has: `lr-high/version_0`. Links hold the whole name. */
+export const runTitle = ({ name }: Run): string =>
+  name.replace(/(?<=.)\/checkpoints$/, '').replace(/(?<=^|\/)lightning_logs\//, '');
+
 /** Null where the two have no steps, or the same one. */
 export function stepsBetween(from: Checkpoint, to: Checkpoint): number | null {
   if (from.step === null || to.step === null) return null;

@@ -1,3 +1,4 @@
+import { bisectLeft } from 'd3';
 import type { Checkpoint, Run } from '../model/checkpoint';
 import type { Measurements } from '../model/measurements';
 import { memoised } from '../model/memo';
@@ -62,6 +63,28 @@ export const sideLossesOf = memoised((run: Run): Series[] =>
     sideLoss ? [[...SIDE_LOSSES[sideLoss.of], sideLoss.value]] : [],
   ).filter(({ values }) => values.some(Number.isFinite)),
 );
+
+/** A Trainer rounds to four decimals, so a loss that has sunk this low may truly be logged as 0. */
+const NEARLY_ZERO = 0.01;
+
+const unmaskedLosses = memoised(({ series = [] }: Run): ReadonlyMap<Series, Series> => {
+  if (!series.some(({ source }) => source === 'trainer')) return new Map();
+  const norms = series.find(({ kind }) => kind === 'gradient-norm');
+  const unmasked = (log: Series): Series => {
+    let level = Infinity;
+    const values = log.values.map((value, at) => {
+      if (value !== 0) return (level = value);
+      const norm = norms?.values[bisectLeft(norms.steps, log.steps[at]!)];
+      return Math.abs(level) < NEARLY_ZERO && !Number.isNaN(norm) ? 0 : NaN;
+    });
+    return { ...log, values };
+  };
+  const masked = series.filter(({ kind, values }) => kind === 'loss' && values.includes(0));
+  return new Map(masked.map((log) => [log, unmasked(log)]));
+});
+
+/** With NaN where a Trainer wrote 0 in its place, as it does in each of its logs. */
+export const unmaskedLoss = (run: Run, log: Series): Series => unmaskedLosses(run).get(log) ?? log;
 
 /** Every curve of a run: those of its logs, and those that its checkpoints make. */
 export function seriesOf(run: Run, measurements: Measurements): readonly Series[] {

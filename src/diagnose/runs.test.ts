@@ -172,6 +172,18 @@ test.each([
   expect(text).toMatch(words);
 });
 
+test('two Lightning runs go by the folders that tell them apart', async () => {
+  const runIn = (folder) =>
+    runOf(
+      [10, 20],
+      (step) => ({ w: steady(step) }),
+      `${folder}/lightning_logs/version_0/checkpoints`,
+    );
+  expect((await judge({ ...runIn('a'), ...runIn('b') })).text).toMatch(
+    /^b\/version_0: .*those of a\/version_0 at/,
+  );
+});
+
 test('one save that holds NaN does not move the advice back past the sound ones after it', async () => {
   const weightsAt = (step) => ({ w: step === 20 ? [NaN, 1, 1, 1] : steady(step) });
   expect(await judge(runOf([10, 20, 30, 40], weightsAt))).toMatchObject({

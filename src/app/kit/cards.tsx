@@ -42,7 +42,7 @@ export function Card({ title, aside, children }: CardProps): ReactNode {
 /** A view made of cards, which scrolls. */
 export function Sheet({ children }: { children: ReactNode }): ReactNode {
   return (
-    <div className={styles.sheet} tabIndex={0}>
+    <div className={styles.sheet} data-sheet tabIndex={0}>
       {children}
     </div>
   );

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { stepWord } from '../../compare/places';
+import { stepWord, runTitle } from '../../compare/places';
 import { formatBytes, formatCount, plural } from '../../model/wording';
 import { moveCheckpoint } from '../state/arrangement';
 import { closeCheckpoint } from '../state/opening';
@@ -76,7 +76,7 @@ export function CheckpointList({ onChosen }: { onChosen?: () => void }): ReactNo
           <Select
             label="Run"
             value={String(runs.indexOf(run))}
-            options={runs.map(({ name }, place) => [String(place), name])}
+            options={runs.map((each, place) => [String(place), runTitle(each)])}
             onChange={chooseRun}
           />
         </div>

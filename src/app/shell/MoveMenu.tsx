@@ -1,5 +1,6 @@
 import { ArrowUpDown } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { runTitle } from '../../compare/places';
 import type { Run } from '../../model/checkpoint';
 import { uniqueNames } from '../../model/unique-names';
 import { MenuItem, Popover } from '../kit/overlays';
@@ -55,7 +56,7 @@ export function MoveMenu(): ReactNode {
         (other) =>
           other !== run && (
             <MenuItem key={other.name} onClick={() => moveTo(other)}>
-              To run {other.name}
+              To run {runTitle(other)}
             </MenuItem>
           ),
       )}

@@ -11,7 +11,7 @@ vi.mock('../kit/canvas', () => ({ useSize: () => [() => {}, { height: 400 }] }))
 afterEach(cleanup);
 
 function show(verdict) {
-  const runs = [{ checkpoints: [{ id: 'good', label: 'good', step: 300 }] }];
+  const runs = [{ checkpoints: [{ id: 'good', label: 'good', step: 300, tensors: [{}] }] }];
   useSnapshot.setState({ catalog: { runs }, diagnosis: { ...NO_DIAGNOSIS, verdict } });
   render(<VerdictCard />);
   return screen.getByRole('region', { name: 'Verdict' });

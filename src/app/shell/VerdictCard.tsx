@@ -83,6 +83,8 @@ export function VerdictCard(): ReactNode {
   if (!verdict) return null;
   const { severity, lines, lastGood, notChecked = [], provisional } = verdict;
 
+  // Without tensors the verdict itself says that nothing was checked.
+  const hasTensors = runs.some((run) => run.checkpoints.some(({ tensors }) => tensors.length > 0));
   // Folded, it keeps whole lines: what happened, and where to go back to.
   const leadsBack = (line: Sentence): boolean =>
     lastGood !== undefined && line.some(({ target }) => target?.checkpoint === lastGood);
@@ -107,7 +109,7 @@ export function VerdictCard(): ReactNode {
         {shown.map((line, row) => (
           <Line key={row} phrases={line} />
         ))}
-        {notChecked.length > 0 && !provisional && <NotChecked checks={notChecked} />}
+        {notChecked.length > 0 && !provisional && hasTensors && <NotChecked checks={notChecked} />}
         <div ref={measure} className={styles.gauge} aria-hidden>
           {lines.map((line, row) => (
             <p key={row} data-text={line.map(({ text }) => text).join('')} />

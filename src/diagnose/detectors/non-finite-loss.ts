@@ -1,7 +1,8 @@
 import { ascending } from 'd3';
+import { unmaskedLoss } from '../../compare/series';
 import type { Series } from '../../model/series';
 import type { Detector, Subject } from '../detector';
-import { badPointsOf, curveOf, firstFrom, logsOf } from '../signals/curves';
+import { curveOf, firstFrom, logsOf } from '../signals/curves';
 import { startOfTail } from '../signals/intervals';
 
 export interface NonFiniteLoss {
@@ -22,7 +23,7 @@ export interface NonFiniteLoss {
 const ISOLATED_SHARE = 0.05;
 
 function inLog(subject: Subject, log: Series): NonFiniteLoss | [] {
-  const bad = badPointsOf(subject, log);
+  const bad = Array.from(unmaskedLoss(subject.run, log).values, (value) => !Number.isFinite(value));
   const points = bad.filter(Boolean).length;
   if (points === 0) return [];
   const end = startOfTail(bad, Boolean);

@@ -1,6 +1,6 @@
 // The run's curves, laid beside its checkpoints.
 import { bisectLeft, bisectRight, greatest, max } from 'd3';
-import { sideLossesOf } from '../../compare/series';
+import { sideLossesOf, unmaskedLoss } from '../../compare/series';
 import { learningRateOf, optimizerStepsOf } from '../../compare/training-state';
 import { memoised } from '../../model/memo';
 import type { Series, SeriesKind } from '../../model/series';
@@ -59,7 +59,7 @@ function positionsOn(subject: Subject, { unit, steps }: Series): number[] {
 export const curveOf = (subject: Subject, log: Series): Curve => ({
   log,
   steps: log.steps,
-  values: log.values,
+  values: unmaskedLoss(subject.run, log).values,
   positions: positionsOn(subject, log),
 });
 
@@ -80,27 +80,6 @@ export const isAdversarial = memoised(
     logsOf(subject, 'loss').some(({ name }) => ADVERSARIAL_LOSS.test(name)),
 );
 
-/** A Trainer rounds to four decimals, so a loss that has sunk this low may truly be logged as 0. */
-const NEARLY_ZERO = 0.01;
-
-/** Where a loss is not finite, or a Trainer wrote 0 in its place, as it does in each of its logs. */
-export function badPointsOf(subject: Subject, { steps, values }: Series): boolean[] {
-  const isTrainer = subject.run.series?.some(({ source }) => source === 'trainer');
-  const [norms] = logsOf(subject, 'gradient-norm');
-  let level = Infinity;
-  return Array.from(values, (value, at) => {
-    if (value !== 0 || !isTrainer) return !Number.isFinite((level = value));
-    const norm = norms?.values[bisectLeft(norms.steps, steps[at]!)];
-    return !(Math.abs(level) < NEARLY_ZERO) || Number.isNaN(norm);
-  });
-}
-
-function lossCurveOf(subject: Subject, log: Series): Curve {
-  const bad = badPointsOf(subject, log);
-  const values = log.values.map((value, at) => (value === 0 && bad[at] ? NaN : value));
-  return { ...curveOf(subject, log), values };
-}
-
 export interface Loss extends Curve {
   /** False for one of several terms, an evaluation loss or a GAN's, which need not fall. */
   readonly mustFall: boolean;
@@ -117,7 +96,7 @@ export const lossOf = memoised((subject: Subject): Loss | null => {
   const whole = logs.filter(({ name }) => WHOLE_LOSS.test(name));
   const candidates = [whole, logs, logsOf(subject, 'eval-loss')].find((it) => it.length > 0) ?? [];
   const log = greatest(candidates, ({ steps }) => steps.length);
-  const logged = log && log.steps.length > 1 ? lossCurveOf(subject, log) : undefined;
+  const logged = log && log.steps.length > 1 ? curveOf(subject, log) : undefined;
   const stored = storedLossOf(subject);
   const isSound = !isAdversarial(subject);
   const isWhole = candidates === whole || (candidates === logs && logs.length === 1);

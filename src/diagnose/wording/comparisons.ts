@@ -1,4 +1,5 @@
 // One model held against another: a fine-tune against its base, a run against a run.
+import { runTitle } from '../../compare/places';
 import { furthestFirst, ofKind, type Change } from '../../compare/change';
 import { againstRun } from '../../compare/grid';
 import {
@@ -91,7 +92,7 @@ const OBSTACLES = {
 };
 
 export const parting: Wording<'parting'> = (fact, { run }) => {
-  const { name } = fact.other;
+  const name = runTitle(fact.other);
   if (fact.course !== 'identical' && fact.course !== 'parted')
     return {
       lines: [say`${strong(`It cannot be compared with ${name}`)}: ${OBSTACLES[fact.course]}.`],

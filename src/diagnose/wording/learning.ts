@@ -134,7 +134,8 @@ export const deadUnits: Wording<'dead-units'> = (
     title:
       extent === 'few' ? `Some rows do not learn in ${plural(layers.length, 'weight')}` : undefined,
     lines: [
-      say`${strong(told(layers[0]!, target))}${since}.${others}${rateSentence(rate)}${unlearned}`,
+      say`${strong(told(layers[0]!, target))}${since}.${others}${unlearned}`,
+      ...(rate ? [rateSentence(rate)] : []),
     ],
     remedy,
     target,

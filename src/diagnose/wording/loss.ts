@@ -17,7 +17,7 @@ export function lossName(log: Series | undefined): string {
 
 export const rateSentence = (rate: RateRise | undefined): Sentence =>
   rate
-    ? say` The learning rate had risen ${rate.factor < 10 ? formatValue(rate.factor, 2) : formatRatio(rate.factor)} times since ${rate.unit} ${formatCount(rate.since)}, to ${short(rate.to)}.`
+    ? say`The learning rate had risen ${rate.factor < 10 ? formatValue(rate.factor, 2) : formatRatio(rate.factor)} times since ${rate.unit} ${formatCount(rate.since)}, to ${short(rate.to)}.`
     : [];
 
 /** A log may run on past the last checkpoint, and then that one is the nearest. */
@@ -62,7 +62,7 @@ export const diverged: Wording<'diverged'> = (fact, subject) => {
     const since = end === index ? [] : say` They began to run away${atPlace(run, index!)}.`;
     return {
       lines: [
-        say`${strong(headline)}, as in a run that has blown up.${since}${rateSentence(rate)}`,
+        say`${strong(headline)}, as in a run that has blown up.${since}${rate ? ' ' : ''}${rateSentence(rate)}`,
       ],
       remedy,
       target,
@@ -81,7 +81,7 @@ export const diverged: Wording<'diverged'> = (fact, subject) => {
     interval && interval.move >= 1 / 2 ? ` The weights moved by ${movedBy(interval.move)}.` : '';
   return {
     lines: [
-      say`${strong(headline)}: it rose from ${short(base)} to ${short(peak)}${course}.${rateSentence(rate)}${moved}`,
+      say`${strong(headline)}: it rose from ${short(base)} to ${short(peak)}${course}.${rate ? ' ' : ''}${rateSentence(rate)}${moved}`,
     ],
     remedy,
     target,

@@ -72,7 +72,7 @@ export const growth: Wording<'growth'> = ({ index, since, until, growers, rate }
     'That often comes before a blow-up: lower the learning rate, or add weight decay or a norm on Q and K.';
   return {
     lines: [
-      say`${strong('Weights grow faster and faster')}: ${told(growers[0]!)}${others}.${rateSentence(rate)}`,
+      say`${strong('Weights grow faster and faster')}: ${told(growers[0]!)}${others}.${rate ? ' ' : ''}${rateSentence(rate)}`,
     ],
     remedy,
     target,

@@ -1,6 +1,6 @@
 // Puts ranked facts together as findings, marks and a verdict.
 import { least } from 'd3';
-import { placeName } from '../../compare/places';
+import { placeName, runTitle } from '../../compare/places';
 import type { Run } from '../../model/checkpoint';
 import {
   plainText,
@@ -249,11 +249,11 @@ function wordRun(judged: Judged, isOneOfMany: boolean): WordedRun {
   const steps = (judged.recorded ?? []).map((it) => wordRun(it, true));
   return {
     run,
-    name: run.name,
+    name: runTitle(run),
     verdict: withRecordedSteps(run, verdictOf(judged, told, advice), steps),
     groups: [
       ...(isOneOfMany
-        ? groups.map((it) => ({ ...it, title: `${run.name}: ${it.title}` }))
+        ? groups.map((it) => ({ ...it, title: `${runTitle(run)}: ${it.title}` }))
         : groups),
       ...steps.flatMap((it) => it.groups),
     ],

@@ -1,4 +1,6 @@
 // A link carries a summary with every value, and not the files: their bytes hold whatever was saved in them.
+import { sum } from 'd3';
+import { deflateSync } from 'fflate';
 import { blobOrigin } from '../../bytes/blob';
 import { CARRIED_BYTES, packFiles } from '../../formats/summary/carried';
 import { checkpointsOf, everyTensorOf } from '../../model/checkpoint';
@@ -7,6 +9,9 @@ import { hasValues } from '../../model/tensor';
 import { keptBytesOf } from './budget';
 import { keptValuesOf } from './kept-values';
 import { writeSummary, type KeptValues, type SummaryParts } from './write';
+
+const SMALL_BYTES = 256;
+const FAR_TOO_LONG = 4;
 
 /** Null where it would be longer than `mostCharacters`. What can be measured again is left out. */
 export async function linkDataOf(
@@ -19,7 +24,16 @@ export async function linkDataOf(
   const readable = all.filter((tensor) => hasValues(tensor) && !failures.has(tensor.id));
   if (readable.reduce((sum, tensor) => sum + keptBytesOf(tensor), 0) > CARRIED_BYTES) return null;
   const kept = new Map<string, KeptValues>();
-  for (const tensor of readable) kept.set(tensor.id, await keptValuesOf(tensor, signal));
+  let packedBytes = 0;
+  for (const tensor of readable) {
+    const values = await keptValuesOf(tensor, signal);
+    kept.set(tensor.id, values);
+    // Most runs are far too large, which their first tensors show. Small ones may repeat one another.
+    packedBytes += sum(values.pieces, ({ bytes }) =>
+      bytes.length > SMALL_BYTES ? deflateSync(bytes, { level: 1 }).length : 0,
+    );
+    if (packedBytes > FAR_TOO_LONG * mostCharacters) return null;
+  }
 
   const lost = new Set(all.map(({ id }) => id).filter((id) => !kept.has(id)));
   const unrepeatable = <Figures>(table: ReadonlyMap<string, Figures>): Map<string, Figures> =>

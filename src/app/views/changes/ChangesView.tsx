@@ -15,6 +15,7 @@ import { Legend } from './Legend';
 import { Matrix } from './Matrix';
 import { METRIC, METRICS, PER_STEP, type MetricId } from './metrics';
 import { PairingNote } from './PairingNote';
+import { RecordedStepHint } from './RecordedStepHint';
 import { FOLDS, openAtFirst, outlineOf, rowsOf } from './rows';
 import { useMeasuredGrid } from './use-changes';
 
@@ -81,10 +82,12 @@ export default function ChangesView(): ReactNode {
       </Toolbar>
       {grid.intervals.length === 0 ? (
         <Placeholder title="Nothing to compare">
-          {reference.kind === 'run'
-            ? 'The two runs have no step in common.'
-            : 'This run has one checkpoint.'}{' '}
-          Choose a checkpoint to compare with, above.
+          <RecordedStepHint>
+            {reference.kind === 'run'
+              ? 'The two runs have no step in common.'
+              : 'This run has one checkpoint.'}{' '}
+            Choose a checkpoint to compare with, above.
+          </RecordedStepHint>
         </Placeholder>
       ) : (
         <>

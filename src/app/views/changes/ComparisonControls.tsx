@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { againstRun } from '../../../compare/grid';
-import { hasSteps, placeName } from '../../../compare/places';
+import { hasSteps, placeName, runTitle } from '../../../compare/places';
 import { formatShare } from '../../../model/wording';
 import { moveCheckpoint } from '../../state/arrangement';
 import { AGAINST, TOLERANCE, useComparison } from '../../state/comparison';
@@ -30,11 +30,11 @@ export function ComparisonControls(): ReactNode {
     ['', 'Against previous'],
     ...runs
       .filter((run) => run !== own)
-      .map((run): [string, string] => [againstRun(run), `Against run ${run.name}`]),
+      .map((run): [string, string] => [againstRun(run), `Against run ${runTitle(run)}`]),
     ...runs.flatMap((run) =>
       run.checkpoints.map((checkpoint): [string, string] => [
         checkpoint.id,
-        `Against ${run === own ? '' : `${run.name}, `}${placeName(run, checkpoint)}`,
+        `Against ${run === own ? '' : `${runTitle(run)}, `}${placeName(run, checkpoint)}`,
       ]),
     ),
   ];

@@ -55,11 +55,11 @@ export function paintLabel(
   const label = row.isSection ? row.label.toUpperCase() : row.label;
   const count = row.isOpen === false ? ` (${formatCount(row.tracks.length)})` : '';
   const room = (row.isOpen ? left * 2 : left) - x - INDENT - 8;
-  context.fillText(
-    fitText(context, (label + count).slice(-200), room, row.isSection ? 'end' : 'start'),
-    x + INDENT,
-    y,
-  );
+  const whole = (label + count).slice(-200);
+  // Of a name that must be cut, `.weight` tells least.
+  const text =
+    context.measureText(whole).width > room ? whole.replace(/(?<=.)\.weight$/, '') : whole;
+  context.fillText(fitText(context, text, room, row.isSection ? 'end' : 'start'), x + INDENT, y);
 }
 
 function paintBar(

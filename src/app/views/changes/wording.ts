@@ -1,13 +1,14 @@
 import type { Interval, Reference } from '../../../compare/grid';
-import { hasSteps, placeName } from '../../../compare/places';
+import { hasSteps, placeName, runTitle } from '../../../compare/places';
 import type { Run } from '../../../model/checkpoint';
 import { formatCount } from '../../../model/wording';
 
 /** `step 1,700 → 1,800`. */
 export function intervalName(run: Run, reference: Reference, { from, to }: Interval): string {
   const other = reference.kind === 'previous' ? run : reference.run;
-  if (reference.kind === 'run') return `${other.name} → ${run.name}, ${placeName(run, to)}`;
-  if (other !== run) return `${other.name}, ${placeName(other, from)} → ${placeName(run, to)}`;
+  if (reference.kind === 'run')
+    return `${runTitle(other)} → ${runTitle(run)}, ${placeName(run, to)}`;
+  if (other !== run) return `${runTitle(other)}, ${placeName(other, from)} → ${placeName(run, to)}`;
   return `${placeName(run, from)} → ${columnName(run, to)}`;
 }
 

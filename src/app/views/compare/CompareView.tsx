@@ -11,6 +11,7 @@ import { useSelection } from '../../state/selection';
 import { useSnapshot } from '../../state/session';
 import { useShaper } from '../../state/shapes';
 import { ComparisonControls } from '../changes/ComparisonControls';
+import { RecordedStepHint } from '../changes/RecordedStepHint';
 import { storedSheetOf, useAbsence } from '../heatmap/loading/absence';
 import { Heatmap } from '../heatmap/Heatmap';
 import { Hint, Placeholder } from '../../kit/panels';
@@ -104,7 +105,12 @@ export default function CompareView(): ReactNode {
   const change = changeOf(before, comparison.after, measurements);
   const turned = change && explained(change, measurements).explanation?.aligned?.tensor;
   const after = turned ?? comparison.after;
-  if (!from) return <Nothing title="Nothing to compare with">{NO_EARLIER[reference.kind]}</Nothing>;
+  if (!from)
+    return (
+      <Nothing title="Nothing to compare with">
+        <RecordedStepHint>{NO_EARLIER[reference.kind]}</RecordedStepHint>
+      </Nothing>
+    );
   if (!track && !after)
     return <Nothing title="No tensor is selected">Choose one from the list of tensors.</Nothing>;
   if (!before || !after) {

@@ -54,7 +54,7 @@ function Preview({ tensor, sheet }: { tensor: Tensor; sheet: Sheet }): ReactNode
         role="img"
         aria-label={`Heatmap of ${shownName(tensor)}, ${formatShape(tensor.shape)}`}
       />
-      <div className={styles.legend} data-hidden={picture.quality === 'none'}>
+      <div className={styles.legend} data-hidden={picture.quality === 'none' || colouring.isUnused}>
         <ColourBar colouring={colouring} />
       </div>
       <PictureStatus {...shown} />

@@ -34,7 +34,7 @@ const TITLES = new Map([
   ['max_activation', 'Largest activation'],
   ['max_attention_logit', 'Largest attention logit'],
 ]);
-const [HEIGHT, MARGIN] = [76, 8];
+const [HEIGHT, MARGIN] = [64, 8];
 
 interface LayerStripProps {
   /** The flight recorder's series, in the model's order. */

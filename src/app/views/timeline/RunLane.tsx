@@ -7,7 +7,7 @@ import {
   type PointerEvent,
   type ReactNode,
 } from 'react';
-import { placeName } from '../../../compare/places';
+import { placeName, runTitle } from '../../../compare/places';
 import { formatCount } from '../../../model/wording';
 import { useParam } from '../../state/params';
 import { MARKED_SERIES, select } from '../../state/selection';
@@ -108,7 +108,7 @@ export function RunLane(props: RunLaneProps): ReactNode {
     <div
       className={styles.lane}
       role="slider"
-      aria-label={isNamed ? `Checkpoint of ${run.name}` : 'Checkpoint'}
+      aria-label={isNamed ? `Checkpoint of ${runTitle(run)}` : 'Checkpoint'}
       aria-valuemin={1}
       aria-valuemax={stops.length}
       aria-valuenow={stops.indexOf(current) + 1}
@@ -132,7 +132,7 @@ export function RunLane(props: RunLaneProps): ReactNode {
       />
       {isNamed && (
         <b ref={name} data-current={selected >= 0}>
-          {run.name}
+          {runTitle(run)}
         </b>
       )}
       {hover?.step !== undefined && (

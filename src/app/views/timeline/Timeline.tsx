@@ -168,7 +168,7 @@ function Strip(): ReactNode {
         ))}
       </div>
       {strips.length + layers.length > 0 && (
-        <div className={styles.strips}>
+        <div className={`${styles.strips} shaded-ends`}>
           {strips.map((strip) => {
             const series = strip.all.at(-1)!;
             return (

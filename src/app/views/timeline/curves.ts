@@ -1,6 +1,6 @@
 // Which curves the timeline shows, and how.
 import { sort } from 'd3';
-import { seriesOf } from '../../../compare/series';
+import { seriesOf, unmaskedLoss } from '../../../compare/series';
 import type { Run } from '../../../model/checkpoint';
 import type { Measurements } from '../../../model/measurements';
 import { memoised } from '../../../model/memo';
@@ -36,8 +36,10 @@ export function usualNames(all: readonly Series[]): string[] {
     const logged = ofKind.filter(({ source }) => source !== 'checkpoints');
     const telling = logged.length > 0 ? logged : ofKind.filter(({ steps }) => steps.length > 1);
     const [longest, ...others] = sort(telling, ({ steps }) => -steps.length);
-    // `loss_epoch` only repeats `loss_step` more coarsely.
-    const peers = others.filter(({ steps }) => steps.length * 2 > longest!.steps.length);
+    // `loss_epoch` only repeats `loss_step` more coarsely, and a Trainer's history its TensorBoard log.
+    const peers = others.filter(
+      ({ steps, source }) => steps.length * 2 > longest!.steps.length && source === longest!.source,
+    );
     return longest ? [longest, ...peers].slice(0, most).map(({ name }) => name) : [];
   });
 }
@@ -51,7 +53,9 @@ export function shownSeries(
 ): Series[] {
   const all = seriesOf(run, measurements).filter(({ steps }) => steps.length > 0);
   const names = new Set([...(chosen ?? usualNames(all)), marked]);
-  return [...names].flatMap((name) => all.find((series) => series.name === name) ?? []);
+  return [...names]
+    .flatMap((name) => all.find((series) => series.name === name) ?? [])
+    .map((series) => unmaskedLoss(run, series));
 }
 
 export interface Curve {

@@ -22,6 +22,14 @@ export interface Curves {
   }[];
 }
 
+/** Runs share a row for their one learning rate or gradient norm, whatever each calls it. */
+function rowOf({ unit, kind, name }: Series, own: readonly Series[]): string {
+  const isTheOne =
+    (kind === 'learning-rate' || kind === 'gradient-norm') &&
+    own.filter((series) => series.kind === kind).length === 1;
+  return JSON.stringify([unit, isTheOne, isTheOne ? kind : name]);
+}
+
 export function useCurves(selected: Run, axis: Axis): Curves {
   const { runs } = useSnapshot((snapshot) => snapshot.catalog);
   const measurements = useSnapshot((snapshot) => snapshot.measurements);
@@ -30,16 +38,21 @@ export function useCurves(selected: Run, axis: Axis): Curves {
   return useMemo(() => {
     const losses = new Map<Run, Series[]>();
     const shown = runs.flatMap((run) => {
-      const own = shownSeries(run, measurements, chosen, marked);
+      const own = shownSeries(run, measurements, chosen, run === selected ? marked : null);
       const inLane = ['loss', 'eval-loss'].flatMap(
         (kind) => own.find((series) => series.kind === kind && axis.holds(series)) ?? [],
       );
       losses.set(run, inLane);
-      return own.map((series) => ({ run, series, isInLane: inLane.includes(series) }));
+      return own.map((series) => ({
+        run,
+        series,
+        isInLane: inLane.includes(series),
+        row: rowOf(series, own),
+      }));
     });
     const named = group(
       shown.filter(({ isInLane }) => !isInLane),
-      ({ series }) => `${series.unit} ${series.name}`,
+      ({ row }) => row,
     );
     const every = runs.flatMap((run) => seriesOf(run, measurements));
     return {

@@ -18,6 +18,7 @@ interface Fitted {
   readonly outlier: number;
   readonly min: number;
   readonly max: number;
+  readonly isUnused: boolean;
 }
 
 function fitTo(
@@ -33,6 +34,7 @@ function fitTo(
     outlier: Number(outlierLimitOf(largest).toPrecision(1)),
     min: survey.min,
     max: survey.max,
+    isUnused: tiles.length > 0 && survey.min > survey.max,
   };
 }
 
@@ -45,7 +47,14 @@ function colouringOf(style: Style, fitted: Fitted, chosen?: Range | null, quiet 
     range = { ...range, low: Math.min(fallback.low, high / 10), high };
   }
   const clips = [style.scale !== 'log' && fitted.min < range.low, fitted.max > range.high] as const;
-  return { ...style, ...range, quiet, clips, outlier: Math.max(quiet, fitted.outlier) };
+  return {
+    ...style,
+    ...range,
+    quiet,
+    clips,
+    isUnused: fitted.isUnused && !chosen,
+    outlier: Math.max(quiet, fitted.outlier),
+  };
 }
 
 export const plainColouring = (tiles: readonly Tile[]): Colouring =>

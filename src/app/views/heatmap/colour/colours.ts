@@ -18,6 +18,8 @@ export interface Colouring extends Range {
   readonly outlier: number;
   /** Whether values in view lie below and above the range, and take the colours of its ends. */
   readonly clips?: readonly [low: boolean, high: boolean];
+  /** No value in view is finite, so there is no scale to show. */
+  readonly isUnused?: boolean;
 }
 
 // Each runs outwards from zero, changing steadily in lightness, in hues that all readers tell apart.

@@ -24,7 +24,7 @@ function LockableBar({
   const [chosen, choose] = useOwned(param);
   const { low, high, unit } = colouring;
   return (
-    <div className={styles.dial}>
+    <div className={styles.dial} data-unused={colouring.isUnused}>
       {isTitled && <span>{title}</span>}
       <ColourBar colouring={colouring} />
       <Button
