@@ -133,7 +133,9 @@ class WorkerBackend implements Backend {
     if (shown === before && measurements === this.snapshot.measurements) return;
     const yieldIfDue = yielder(TASK_MS);
     const isSame = shown.catalog === before.catalog && shown.settings === before.settings;
-    const tracks = isSame ? this.snapshot.tracks : tracksIn(shown.catalog, shown.settings.renames);
+    const tracks = isSame
+      ? this.snapshot.tracks
+      : tracksIn(shown.catalog, shown.settings.renames, before.catalog);
     await yieldIfDue();
     // What views ask of every tensor is worked out here, a little at a time, and remembered.
     for (const run of shown.catalog.runs) {

@@ -48,8 +48,7 @@ function collect({ tensor, children }: Module, found: Tensor[]): Tensor[] {
   return found;
 }
 
-/** As the data flows in a known family, and else by the usual places of modules, then by name. */
-export function inLikelyOrder(tensors: Iterable<Tensor>): Tensor[] {
+function sorted(tensors: readonly Tensor[]): Tensor[] {
   const byName = collect(moduleTree(tensors), []);
   // Whether a NeoX is parallel makes no difference to its order.
   const { partOf } = recognise(byName, { parallel: true });
@@ -68,6 +67,32 @@ export function inLikelyOrder(tensors: Iterable<Tensor>): Tensor[] {
     const weight = flowing.next().value!;
     return buffers.has(weight) ? [buffers.get(weight)!, weight] : weight;
   });
+}
+
+/** The checkpoints of a run repeat their listing, so its order is worked out once. */
+const orders = new Map<string, Uint32Array>();
+const MOST_KEPT_CHARACTERS = 2 ** 25;
+let keptCharacters = 0;
+
+/** As the data flows in a known family, and else by the usual places of modules, then by name. */
+export function inLikelyOrder(unordered: Iterable<Tensor>): Tensor[] {
+  const tensors = [...unordered];
+  const listing = tensors
+    .map((it) => `${it.name}\0${it.role}${it.dtype}${it.shape.join()}`)
+    .join('\0');
+  const known = orders.get(listing);
+  if (known) return Array.from(known, (place) => tensors[place]!);
+  const ordered = sorted(tensors);
+  if ((keptCharacters += listing.length) > MOST_KEPT_CHARACTERS) {
+    orders.clear();
+    keptCharacters = listing.length;
+  }
+  const places = new Map(tensors.map((tensor, place) => [tensor, place]));
+  orders.set(
+    listing,
+    Uint32Array.from(ordered, (tensor) => places.get(tensor)!),
+  );
+  return ordered;
 }
 
 const NUMBERS = /(\d+)/;

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8';
 import { version } from '../../package.json';
 import { readPathsWith } from '../bytes/sources';
 import type { Cache } from '../engine/cache/cache';
@@ -28,6 +29,8 @@ function sessionFor({ command }: Invocation): Session {
   // Nobody looks on, so a run may have more measurements than memory holds.
   const session = new Session(pool, new MeasurementStore({}, overflowFiles()));
   session.diagnosesEarly = false;
+  // Left alone, V8 lets each thread's heap grow to four times what it holds.
+  setFlagsFromString('--heap-growing-percent=50');
   return session;
 }
 

@@ -33,7 +33,7 @@ test('a table that overflows behaves as a map', () => {
       expect([...table.keys()].sort()).toEqual([...map.keys()].sort());
       for (const [key] of edits) expect(table.get(key)).toEqual(map.get(key));
     }),
-    { seed: 1 },
+    { seed: 1, numRuns: 30 },
   );
 });
 

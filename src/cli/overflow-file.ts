@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { DELTAS, STATISTICS, type Codec } from '../engine/packing/measurements';
 import { ScopeError } from '../model/errors';
 import type { Overflow, Overflows } from '../model/measurement-store';
+import type { Statistics } from '../model/measurements';
 
 const ENTRIES_IN_MEMORY = 2 ** 17;
 /** In doubles, as addresses are. */
@@ -28,18 +29,20 @@ function newBlock(): Block {
 /** Blocks that are written once, in order. */
 class BlockFile {
   /** The one being filled, and how many came before it. */
-  last = newBlock();
+  readonly last = newBlock();
   count = 0;
   private descriptor?: number;
   private readonly kept = new Map<number, Block>();
 
+  /** Good until the next call. Blocks are used again, since each new one hastens a full collection. */
   at(place: number): Block {
     if (place === this.count) return this.last;
     let block = this.kept.get(place);
     if (block) return block;
-    const { numbers } = (block = newBlock());
+    const [oldest] = this.kept.size === BLOCKS_IN_MEMORY ? this.kept : [];
+    if (oldest) this.kept.delete(oldest[0]);
+    const { numbers } = (block = oldest?.[1] ?? newBlock());
     readSync(this.descriptor!, numbers, 0, numbers.byteLength, place * numbers.byteLength);
-    if (this.kept.size === BLOCKS_IN_MEMORY) this.kept.delete(this.kept.keys().next().value!);
     this.kept.set(place, block);
     return block;
   }
@@ -52,7 +55,6 @@ class BlockFile {
       const message = `The measurements of this run need room in ${tmpdir()} (${cause}). Set TMPDIR to another folder.`;
       throw new ScopeError('limit', message);
     }
-    this.last = newBlock();
     this.count++;
   }
 }
@@ -176,7 +178,13 @@ export class OverflowFile<Value extends object> implements Overflow<Value> {
   }
 }
 
+/** A sample must outlast the block that it was read from. */
+function readStatistics(numbers: Float64Array, at: number): Statistics {
+  const statistics = STATISTICS.read(numbers, at);
+  return Object.assign(statistics, { sample: statistics.sample?.slice() });
+}
+
 export const overflowFiles = (after?: number): Overflows => ({
-  statistics: new OverflowFile(STATISTICS, after),
+  statistics: new OverflowFile({ ...STATISTICS, read: readStatistics }, after),
   deltas: new OverflowFile(DELTAS, after),
 });

@@ -85,3 +85,18 @@ test('every tensor lies on exactly one track, with its namesake of the checkpoin
     { seed: 1, numRuns: 500 },
   );
 });
+
+test('tracks that are extended as checkpoints arrive equal those of the whole run', () => {
+  const names = fc.shuffledSubarray(['a', 'b', 'module.c', 'd']);
+  fc.assert(
+    fc.property(fc.array(names, { minLength: 1 }), fc.nat(), (listings, cut) => {
+      const run = runOf(...listings);
+      const earlier = tracksOf(
+        { checkpoints: run.checkpoints.slice(0, cut % listings.length) },
+        [],
+      );
+      expect(tracksOf(run, [], earlier)).toEqual(tracksOf(run, []));
+    }),
+    { seed: 1 },
+  );
+});

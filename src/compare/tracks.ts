@@ -1,4 +1,4 @@
-import type { Checkpoint, Run } from '../model/checkpoint';
+import type { Run } from '../model/checkpoint';
 import type { Chain } from '../model/measurements';
 import { hasValues, sameShape, type Tensor } from '../model/tensor';
 import type { RenameRule, Track } from '../model/track';
@@ -11,19 +11,37 @@ interface Link {
   next?: Link;
 }
 
-/** In model order. A tensor that leaves and comes back keeps its track. */
-export function tracksOf({ checkpoints }: Run, renames: readonly RenameRule[]): Track[] {
+/**
+ * In model order. A tensor that leaves and comes back keeps its track. Given the `earlier` tracks
+ * of the run's first checkpoints, it pairs only the rest.
+ */
+export function tracksOf(
+  { checkpoints }: Run,
+  renames: readonly RenameRule[],
+  earlier: readonly Track[] = [],
+): Track[] {
   const head: Link = { name: '', tensors: [] };
   const nowhere = checkpoints.map((): Tensor | undefined => undefined);
   const departed = new Map<string, Link>();
+  const depart = (link: Link): unknown =>
+    departed.set(bareName(link.name), link).set(link.name, link);
   function returning(name: string, index: number): Link | undefined {
     if (departed.size === 0) return undefined;
     const link = departed.get(name) ?? departed.get(bareName(name));
     return link?.tensors[index] || link?.tensors[index - 1] ? undefined : link;
   }
-  let previous: Checkpoint | undefined;
-  let previousLinks: Link[] = [];
-  for (const [index, checkpoint] of checkpoints.entries()) {
+  const first = earlier[0]?.tensors.length ?? 0;
+  const lastLinks = new Map<Tensor | undefined, Link>();
+  let tail = head;
+  for (const { name, tensors } of earlier) {
+    tail = tail.next = { name, tensors: tensors.concat(nowhere.slice(first)) };
+    lastLinks.set(tensors.at(-1), tail);
+    if (!tensors.at(-1)) depart(tail);
+  }
+  let previous = checkpoints[first - 1];
+  let previousLinks = previous?.tensors.map((tensor) => lastLinks.get(tensor)!) ?? [];
+  for (let index = first; index < checkpoints.length; index++) {
+    const checkpoint = checkpoints[index]!;
     const partners = partnersOf(
       previous?.tensors ?? [],
       checkpoint.tensors,
@@ -41,8 +59,7 @@ export function tracksOf({ checkpoints }: Run, renames: readonly RenameRule[]): 
       link.tensors[index] = tensor;
       return (neighbour = link);
     });
-    for (const link of previousLinks)
-      if (!link.tensors[index]) departed.set(bareName(link.name), link).set(link.name, link);
+    for (const link of previousLinks) if (!link.tensors[index]) depart(link);
     previous = checkpoint;
     previousLinks = links;
   }

@@ -2,6 +2,7 @@
 import { hasCheckpointExtension } from '../formats/clutter';
 import { checkpointsOf, type Catalog, type Checkpoint } from '../model/checkpoint';
 import { statisticsOf, type Measurements } from '../model/measurements';
+import { memoised } from '../model/memo';
 import { hasValues, type Tensor, type Values } from '../model/tensor';
 
 const DELETED: Values = {
@@ -24,8 +25,9 @@ export function worthKeeping(
   return new Set(kept.flatMap(({ files }) => files.filter((path) => deleted.has(path))));
 }
 
-const withoutValues = (tensor: Tensor): Tensor =>
-  hasValues(tensor) ? { ...tensor, values: DELETED } : tensor;
+const withoutValues = memoised((tensors: readonly Tensor[]): readonly Tensor[] =>
+  tensors.map((tensor) => (hasValues(tensor) ? { ...tensor, values: DELETED } : tensor)),
+);
 
 export function withGone(catalog: Catalog, deleted: ReadonlySet<string>): Catalog {
   if (deleted.size === 0) return catalog;
@@ -34,10 +36,10 @@ export function withGone(catalog: Catalog, deleted: ReadonlySet<string>): Catalo
       ? {
           ...checkpoint,
           gone: true,
-          tensors: checkpoint.tensors.map(withoutValues),
+          tensors: withoutValues(checkpoint.tensors),
           replicas: checkpoint.replicas?.map((it) => ({
             ...it,
-            tensors: it.tensors.map(withoutValues),
+            tensors: withoutValues(it.tensors),
           })),
         }
       : checkpoint;

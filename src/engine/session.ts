@@ -260,7 +260,7 @@ export class Session {
       arranged(this.files.catalogBeside(this.served), before.settings.moves),
     );
     const inputs = reusing(before.inputs, this.files.inputs);
-    const made = tracksIn(catalog, before.settings.renames);
+    const made = tracksIn(catalog, before.settings.renames, before.catalog);
     const isTracked = haveSameTracks(made, before.tracks);
     const tracks = isTracked && catalog === before.catalog ? before.tracks : made;
     this.snapshot = { ...before, inputs, catalog, tracks };

@@ -8,14 +8,28 @@ const known = new WeakMap<
   { renames: readonly RenameRule[]; tracks: Track[] }
 >();
 
-/** A run keeps its tracks for as long as its checkpoints and the rules stay the same. */
-export function tracksIn(catalog: Catalog, renames: readonly RenameRule[]): Map<Run, Track[]> {
+const leadsTo = (earlier: Run, { checkpoints }: Run): boolean =>
+  earlier.checkpoints.every(({ tensors }, at) => checkpoints[at]?.tensors === tensors);
+
+/**
+ * A run keeps its tracks for as long as its checkpoints and the rules stay the same. One that has
+ * grown since `before` has them extended.
+ */
+export function tracksIn(
+  catalog: Catalog,
+  renames: readonly RenameRule[],
+  before: Catalog,
+): Map<Run, Track[]> {
+  function keptFor(run: Run | undefined): Track[] | undefined {
+    const entry = run && known.get(run.checkpoints);
+    return entry?.renames === renames ? entry.tracks : undefined;
+  }
   return new Map(
     catalog.runs.map((run) => {
-      let entry = known.get(run.checkpoints);
-      if (entry?.renames !== renames)
-        known.set(run.checkpoints, (entry = { renames, tracks: tracksOf(run, renames) }));
-      return [run, entry.tracks];
+      const tracks =
+        keptFor(run) ?? tracksOf(run, renames, keptFor(before.runs.find((it) => leadsTo(it, run))));
+      known.set(run.checkpoints, { renames, tracks });
+      return [run, tracks];
     }),
   );
 }
