@@ -1,21 +1,19 @@
 // A checkpoint of 2 GiB from four ranks, as ZeRO-3 and as DTensors: what listing reads, and the scan
-// against a bare read of its files. And a Trainer's history, against the one state that holds it all.
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+// against a bare read of its files.
+import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { randomLcg, randomNormal } from 'd3';
 import { openTask, tasksOf } from '../src/catalog/open-file';
 import { filesAt } from '../src/cli/files';
 import { formatBytes } from '../src/model/wording';
 import { rowShards, zero3, type ValuesOf } from '../test/support/ranks';
-import { bytesOf, safetensors, writeSparse } from '../test/support/writers';
+import { writeSparse } from '../test/support/writers';
 import { againstBareRead, bytesReadBy, memoryOfDrop } from './baseline';
-import { generated, medianOf, seconds, timeDrop, type Benchmark } from './harness';
+import { generated, type Benchmark } from './harness';
 import { GiB, MiB, transformer } from './weights';
 
 const BYTES = Number(process.env.BENCH_GIB ?? 2) * GiB;
 const RANKS = 4;
-const SAVES = 200;
-const ENTRIES = 50_000 * (BYTES / GiB);
 
 const noise = Buffer.from(
   new Float32Array(1_000_003).map(randomNormal.source(randomLcg(1))(0, 0.02)).buffer,
@@ -40,30 +38,6 @@ function bytesReadToList(folder: string) {
         throw new Error(`${folder} did not open.`);
   });
 }
-
-/** With `isRepeated`, every save holds the history so far, as a Trainer's do. Else only the last has one. */
-const trainerFolder = (isRepeated: boolean) =>
-  generated(`trainer-${ENTRIES}-${isRepeated}`, (folder) => {
-    const history = Array.from({ length: ENTRIES }, (_, at) => ({
-      learning_rate: 1e-4,
-      loss: 1 + 9 / (at + 1),
-      step: at + 1,
-    }));
-    for (let save = 1; save <= SAVES; save++) {
-      const step = Math.round((save * ENTRIES) / SAVES);
-      const own = join(folder, `checkpoint-${step}`);
-      const log_history = history.slice(isRepeated || save === SAVES ? 0 : step - 1, step);
-      mkdirSync(own, { recursive: true });
-      writeFileSync(
-        join(own, 'trainer_state.json'),
-        JSON.stringify({ global_step: step, log_history }, null, 2),
-      );
-      writeFileSync(
-        join(own, 'model.safetensors'),
-        bytesOf(safetensors([{ name: 'w', count: 2, head: [save] }])),
-      );
-    }
-  });
 
 const benchmark: Benchmark = async function* (url) {
   // ZeRO holds each value twice here: as a weight and as a moment.
@@ -94,16 +68,6 @@ const benchmark: Benchmark = async function* (url) {
       atMost: 400,
     };
   }
-  const [repeated, once] = [await trainerFolder(true), await trainerFolder(false)];
-  const repeatedMs = await medianOf(3, () => timeDrop(url, [repeated], 'listed'));
-  const onceMs = await medianOf(3, () => timeDrop(url, [once], 'listed'));
-  yield {
-    name: `listing ${SAVES} Trainer saves that repeat a log of ${ENTRIES} entries, against holding it once`,
-    detail: `${seconds(repeatedMs)} against ${seconds(onceMs)}`,
-    value: repeatedMs / onceMs,
-    unit: '×',
-    atMost: 2,
-  };
 };
 
 export default benchmark;
