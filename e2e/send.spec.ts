@@ -71,6 +71,17 @@ test('the HTML file opens offline on its view, with the same findings and the co
   }
   await page.reload();
   await waitForMark(page, 'scanned');
+
+  // Nothing leads to a manual or a wheel, which do not lie beside it.
+  await page.keyboard.press('Control+k');
+  await page.keyboard.type('manual');
+  await expect(page.getByRole('dialog')).toBeVisible();
+  await expect(page.getByRole('option', { name: /^Manual/ })).toHaveCount(0);
+  await page.keyboard.press('Escape');
+  await page.getByRole('button', { name: 'Open', exact: true }).click();
+  await page.getByRole('button', { name: 'Close all' }).click();
+  await expect(page.getByText('Drop a checkpoint, or a whole run')).toBeVisible();
+  await expect(page.getByRole('link')).toHaveCount(0);
   expect(faults).toEqual([]);
 });
 

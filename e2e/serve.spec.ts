@@ -6,12 +6,12 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect, type Page } from '@playwright/test';
 import { MiB, transformer, writeWeights } from '../bench/weights';
-import { decode, encode } from '../src/backend/wire';
+import { decode, encode } from '../src/encodings/packed';
 import { commandReport, runCommand, startServing } from '../test/support/command';
 import { entriesOf } from '../test/support/fixtures';
 import { sendFile, startHost } from '../test/support/host';
 import { drifted, runOf, writeFiles } from '../test/support/runs';
-import { drop, exportReport, waitForMark } from './support/page';
+import { downloaded, drop, exportReport, waitForMark } from './support/page';
 import { copied, test } from './support/sharing';
 
 let serving: Awaited<ReturnType<typeof startServing>>;
@@ -176,6 +176,25 @@ test.describe('the secret', () => {
       await Promise.all(headers.splice(0)),
     ];
     expect(JSON.stringify(shown)).not.toContain(secretOf(serving.link));
+  });
+
+  test('is in no summary or HTML file that the page saves', async ({ page, scratch }) => {
+    serving = await startServing(writeFiles(scratch, steady(1, 2)));
+    await page.goto(serving.link);
+    await waitForMark(page, 'scanned');
+    await page.getByRole('button', { name: 'Share', exact: true }).click();
+    const saved = async (name: string) =>
+      (await downloaded(page, () => page.getByRole('button', { name }).click())).toString('latin1');
+    for (const hasValues of [false, true]) {
+      await page.getByRole('checkbox', { name: 'Include values' }).setChecked(hasValues);
+      const html = await saved('Save HTML file');
+      const held = atob(/id="ckptscope-held">([\w+/=]+)</.exec(html)![1]!);
+      for (const text of [await saved('Save summary'), html, held]) {
+        expect(text).toMatch(/step_2|ckptscope-held/);
+        expect(text.includes(secretOf(serving.link))).toBe(false);
+        expect(text.includes(new URL(serving.link).host)).toBe(false);
+      }
+    }
   });
 
   test('works through a tunnel to another port', async ({ page, scratch }) => {

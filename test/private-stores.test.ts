@@ -1,7 +1,7 @@
 // Every address here is on loopback, and the command's environment is made from nothing.
 import { execFile, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, request as forward } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { connect } from 'node:net';
@@ -14,6 +14,7 @@ import { filesAt } from '../src/cli/files';
 import { commandReport } from './support/command';
 import { COMMAND, entriesOf } from './support/fixtures';
 import { sendFile, startHost } from './support/host';
+import { bytesOf, safetensors } from './support/writers';
 import { BUCKET, hasSeaweed, OWNER, READER, startSeaweed } from './support/seaweed';
 
 const run = (env: object, ...args: string[]) =>
@@ -169,15 +170,15 @@ describe.skipIf(!hasSeaweed)('a bucket', () => {
 
 describe('a host with a certificate of its own', () => {
   const model = readFileSync(entriesOf('safetensors-cnn')[0]);
-  let folder, server, certificate, address;
+  let folder, server, certificate, identity, address;
 
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), 'ckptscope-'));
     certificate = join(folder, 'cert.pem');
     const args =
-      'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem';
+      'req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1,DNS:huggingface.co,DNS:cdn.test -keyout key.pem -out cert.pem';
     execFileSync('openssl', args.split(' '), { cwd: folder, stdio: 'ignore' });
-    const identity = {
+    identity = {
       key: readFileSync(join(folder, 'key.pem')),
       cert: readFileSync(certificate),
     };
@@ -205,5 +206,44 @@ describe('a host with a certificate of its own', () => {
     expect(proxy.asked).toEqual([]);
     await expectReportOf('safetensors-cnn', env, address);
     expect(proxy.asked).toContain(new URL(address).host);
+  });
+
+  test('stands in for Hugging Face, which alone gets HF_TOKEN', async () => {
+    const HF_TOKEN = 'made-up-and-of-no-known-form';
+    // Larger than the first request, so that the scan's threads need the token too.
+    const weights = bytesOf(safetensors([{ name: 'w', count: 2 ** 20, head: [1] }]));
+    const heard = new Set<string>();
+    const hub = createSecureServer(identity, (request, response) => {
+      const { host, authorization } = request.headers;
+      heard.add(`${host} ${authorization}`);
+      if (host === 'cdn.test') return sendFile(request, response, weights);
+      if (authorization !== `Bearer ${HF_TOKEN}`) return void response.writeHead(401).end();
+      if (request.url!.startsWith('/api/'))
+        return void response.end(JSON.stringify([{ type: 'file', path: 'vocab.safetensors' }]));
+      response.writeHead(302, { Location: 'https://cdn.test/object' }).end();
+    });
+    await once(hub.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void hub.close());
+    const proxy = await startProxy(hub.address().port);
+    const env = { NODE_EXTRA_CA_CERTS: certificate, HTTPS_PROXY: proxy.url };
+    const repository = 'https://huggingface.co/org/private';
+    expect((await run(env, 'report', repository)).stderr).toMatch(/401.*HF_TOKEN/);
+    const refused = await run({ ...env, HF_TOKEN: 'another-token' }, 'report', repository);
+    expect(refused.stderr).toContain('401');
+    expect(refused.stderr).not.toContain('another-token');
+
+    heard.clear();
+    const out = join(folder, 'out');
+    const signedIn = (...args) => run({ ...env, HF_TOKEN }, ...args, '--cache', `${out}/cache`);
+    const report = await signedIn('report', repository);
+    const exported = await signedIn('export', repository, '--out', `${out}/site`);
+    expect(JSON.parse(report.stdout).checkpoints[0].tensors[0].zeros).toBe(2 ** 20 - 1);
+    expect(exported.code).toBe(0);
+    expect(heard).toEqual(new Set([`huggingface.co Bearer ${HF_TOKEN}`, 'cdn.test undefined']));
+    const written = readdirSync(out, { recursive: true })
+      .map((name) => join(out, name))
+      .filter((path) => statSync(path).isFile() && readFileSync(path).includes(HF_TOKEN));
+    expect(written).toEqual([]);
+    expect(JSON.stringify([report, exported])).not.toContain(HF_TOKEN);
   });
 });

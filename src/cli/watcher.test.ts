@@ -10,7 +10,7 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { entriesOf } from '../../test/support/fixtures';
+import { entriesOf, inputOf } from '../../test/support/fixtures';
 import { localPool } from '../../test/support/session';
 import { Session } from '../engine/session';
 import { checkpointsOf } from '../model/checkpoint';
@@ -106,6 +106,25 @@ test('a deleted folder keeps its measurements, and one that lost a file is only 
   expect(first.tensors.filter(({ id }) => !measurements.statistics.has(id))).toEqual([]);
   expect(checkpointsOf(catalog).map(({ files }) => files.length)).toEqual([2, 1]);
 });
+
+test.each(['fault-replicas-differ', 'fault-before-the-blow', 'run-spike-then-nan'])(
+  'what was found in %s stays when its early checkpoints are deleted',
+  async (name) => {
+    const session = new Session(localPool());
+    await session.open(await filesAt([inputOf(name)]));
+    const findings = async () =>
+      (await session.scan()).diagnosis.findings.map((finding) => ({
+        ...finding,
+        message: undefined,
+      }));
+    const before = await findings();
+    const early = checkpointsOf(session.snapshot.catalog).slice(0, -1);
+    const deleted = early.flatMap(({ files }) => files);
+    await session.update({ arrivals: [], young: [], renamed: [], deleted });
+    expect(before.length).toBeGreaterThan(0);
+    expect(await findings()).toEqual(before);
+  },
+);
 
 test('a renamed checkpoint is not listed twice', async () => {
   const { folder, stepsAfter } = await watched('step_1.safetensors');

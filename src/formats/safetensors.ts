@@ -4,7 +4,7 @@ import type { Problem } from '../model/checkpoint';
 import type { Detail } from '../model/detail';
 import { bytesFor, isDType } from '../model/dtypes';
 import { ScopeError } from '../model/errors';
-import { checkLimit } from '../model/limits';
+import { checkLimit, LIMITS } from '../model/limits';
 import type { Origin } from '../model/origin';
 import { countOf, denseValues } from '../model/tensor';
 import { formatCount, plural } from '../model/wording';
@@ -32,8 +32,11 @@ const VALUES_PER_ENTRY = 12;
 
 function parseHeader(bytes: Uint8Array): Record<string, unknown> {
   const { entries, values } = jsonExtent(bytes);
-  // Its metadata is one entry more, and comes first where there is any.
-  checkLimit('tensors', entries - Number(hasKey(bytes.subarray(0, 32), METADATA)));
+  // Its metadata is one entry more, which matters only at the limit.
+  checkLimit(
+    'tensors',
+    entries - Number(entries === LIMITS.tensors.max + 1 && hasKey(bytes, METADATA)),
+  );
   checkLimit('documentValues', values - entries * VALUES_PER_ENTRY);
   try {
     return JSON.parse(textOf(bytes.subarray(0, bytes.lastIndexOf(0x7d) + 1)));

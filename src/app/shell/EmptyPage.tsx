@@ -5,7 +5,7 @@ import { useViewState } from '../state/params';
 import { useSnapshot } from '../state/session';
 import { useResolving } from '../state/sharing';
 import { Button } from '../kit/controls';
-import { manualUrl } from '../kit/Message';
+import { hasManual, manualUrl } from '../kit/Message';
 import { Heading, Placeholder } from '../kit/panels';
 import { CommandState } from './CommandState';
 import { showDialog } from './commands';
@@ -146,13 +146,20 @@ export function EmptyPage(): ReactNode {
             ))}
           </dl>
         </section>
-        <p className={styles.more}>
-          To see how far a PyTorch pass got, <a href={manualUrl('guide/python')}>record it</a> with{' '}
-          <a href={WHEEL_FILE} download>
-            the Python package
-          </a>
-          . The <a href={manualUrl('README')}>manual</a> has the rest.
-        </p>
+        {hasManual() && (
+          <p className={styles.more}>
+            To see how far a PyTorch pass got, <a href={manualUrl('guide/python')}>record it</a>{' '}
+            with{' '}
+            {hasExamples() ? (
+              <a href={WHEEL_FILE} download>
+                the Python package
+              </a>
+            ) : (
+              'the Python package'
+            )}
+            . The <a href={manualUrl('README')}>manual</a> has the rest.
+          </p>
+        )}
       </div>
     </main>
   );

@@ -4,7 +4,7 @@ import { notify } from '../state/notices';
 import { closeAll, reportFailure } from '../state/opening';
 import { backend } from '../state/session';
 import { download } from '../kit/download';
-import { manualUrl } from '../kit/Message';
+import { hasManual, manualUrl } from '../kit/Message';
 import { pickFiles, pickFolder } from './FileIntake';
 
 export type DialogName = 'search' | 'keys' | 'files' | 'url' | 'share';
@@ -56,5 +56,5 @@ export const COMMANDS: readonly Command[] = [
   { title: 'Share…', run: () => showDialog('share'), needsFiles: true },
   { title: 'Export report', run: exportReport, needsFiles: true },
   { title: 'Keyboard shortcuts', run: () => showDialog('keys') },
-  { title: 'Manual', run: () => void open(manualUrl('README')) },
+  ...(hasManual() ? [{ title: 'Manual', run: () => void open(manualUrl('README')) }] : []),
 ];

@@ -40,9 +40,9 @@ export const configMismatch: Detector<ConfigMismatch> = function* ({ run, study 
     }
     const contradictions = [...contradictionsOf(checkpoint)];
     for (const [embedding, head] of storedTwiceIn(checkpoint)) {
-      if (!hasValues(embedding) || !hasValues(head) || !sameShape(embedding.shape, head.shape))
-        continue;
+      if (!sameShape(embedding.shape, head.shape)) continue;
       const delta = deltaOf(study.measurements, embedding, head);
+      if (!delta && !(hasValues(embedding) && hasValues(head))) continue;
       if (!delta) yield wanted(embedding, head);
       else if (delta.relation === 'changed')
         contradictions.push({ what: 'untied', tensor: head, embedding });

@@ -24,14 +24,10 @@ export const replicaMismatch: Detector<ReplicaMismatch> = function* ({ run, stud
     for (const { rank, tensors } of checkpoint.replicas ?? []) {
       for (const copy of tensors.filter(isWeight)) {
         const tensor = tensorNamed(checkpoint, copy.name);
-        if (
-          !tensor ||
-          !hasValues(tensor) ||
-          !hasValues(copy) ||
-          !sameShape(tensor.shape, copy.shape)
-        )
-          continue;
+        if (!tensor || !sameShape(tensor.shape, copy.shape)) continue;
         const delta = deltaOf(study.measurements, tensor, copy);
+        // A checkpoint that was deleted keeps its deltas, and not its values.
+        if (!delta && !(hasValues(tensor) && hasValues(copy))) continue;
         compared++;
         if (!delta) yield (pending++, wanted(tensor, copy));
         else if (delta.changedElements > 0 && !mismatches.has(copy.name))

@@ -87,10 +87,11 @@ function* differingCopies(subject: Subject): Generator<StaleFile | Remark> {
     const differing: Tensor[] = [];
     let [compared, pending] = [0, 0];
     for (const [a, b] of pairs) {
-      if (!b || !isTrained(a) || !hasValues(a) || !hasValues(b)) continue;
-      compared++;
+      if (!b || !isTrained(a)) continue;
       const isAlike = sameShape(a.shape, b.shape);
       const delta = isAlike ? deltaOf(subject.study.measurements, a, b) : undefined;
+      if (!delta && !(hasValues(a) && hasValues(b))) continue;
+      compared++;
       if (isAlike && !delta) yield (pending++, wanted(a, b));
       else if (
         !delta ||
