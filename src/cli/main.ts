@@ -30,7 +30,7 @@ function sessionFor({ command }: Invocation): Session {
   const session = new Session(pool, new MeasurementStore({}, overflowFiles()));
   session.diagnosesEarly = false;
   // Left alone, V8 lets each thread's heap grow to four times what it holds.
-  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--heap-growing-percent=30');
   return session;
 }
 

@@ -53,3 +53,23 @@ test('a temporary folder that cannot be written is named', () => {
   }).toThrow(/need room in \/no\/such\/folder \(ENOENT\)/);
   vi.unstubAllEnvs();
 });
+
+test('a sample is still its own after its block has made way for others', () => {
+  const { statistics } = new MeasurementStore({}, overflowFiles(0)).tables;
+  const figures = {
+    nan: 0,
+    posInf: 0,
+    negInf: 0,
+    zeros: 0,
+    min: 0,
+    max: 1,
+    mean: 1,
+    std: 0,
+    l2: 1,
+  };
+  const of = (at: number) => ({ ...figures, head: [at], sample: new Float32Array(64).fill(at) });
+  statistics.set('first', of(-1));
+  const first = statistics.get('first');
+  for (let at = 0; at < 1000; at++) statistics.set(String(at), of(at));
+  expect([{ ...first }, structuredClone(statistics.get('500'))]).toEqual([of(-1), of(500)]);
+});

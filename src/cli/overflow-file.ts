@@ -6,9 +6,9 @@ import { join } from 'node:path';
 import { DELTAS, STATISTICS, type Codec } from '../engine/packing/measurements';
 import { ScopeError } from '../model/errors';
 import type { Overflow, Overflows } from '../model/measurement-store';
-import type { Statistics } from '../model/measurements';
+import { LazilySampled } from './lazily-sampled';
 
-const ENTRIES_IN_MEMORY = 2 ** 17;
+const ENTRIES_IN_MEMORY = 2 ** 16;
 /** In doubles, as addresses are. */
 const BLOCK_LENGTH = 2 ** 13;
 const BLOCKS_IN_MEMORY = 2 ** 10;
@@ -89,15 +89,19 @@ export class OverflowFile<Value extends object> implements Overflow<Value> {
 
   constructor(
     private readonly codec: Codec<Value>,
+    /** What is `read` lies in a block, and the result must not. */
+    private readonly detached: (read: () => Value) => Value,
     readonly after = ENTRIES_IN_MEMORY,
   ) {}
 
   get(key: string): Value | undefined {
     const address = this.size > 0 ? this.slots[this.slotOf(key, hashOf(key)) + 1]! : NOWHERE;
     if (address === NOWHERE) return undefined;
-    const { numbers } = this.file.at(Math.floor(address / BLOCK_LENGTH));
-    const value = this.codec.read(numbers, (address % BLOCK_LENGTH) + keyLengthOf(key.length));
-    return Object.assign(value, this.rests.get(address));
+    const read = (): Value => {
+      const { numbers } = this.file.at(Math.floor(address / BLOCK_LENGTH));
+      return this.codec.read(numbers, (address % BLOCK_LENGTH) + keyLengthOf(key.length));
+    };
+    return Object.assign(this.detached(read), this.rests.get(address));
   }
 
   set(key: string, value: Value): void {
@@ -178,13 +182,7 @@ export class OverflowFile<Value extends object> implements Overflow<Value> {
   }
 }
 
-/** A sample must outlast the block that it was read from. */
-function readStatistics(numbers: Float64Array, at: number): Statistics {
-  const statistics = STATISTICS.read(numbers, at);
-  return Object.assign(statistics, { sample: statistics.sample?.slice() });
-}
-
 export const overflowFiles = (after?: number): Overflows => ({
-  statistics: new OverflowFile({ ...STATISTICS, read: readStatistics }, after),
-  deltas: new OverflowFile(DELTAS, after),
+  statistics: new OverflowFile(STATISTICS, (read) => new LazilySampled(read), after),
+  deltas: new OverflowFile(DELTAS, (read) => read(), after),
 });

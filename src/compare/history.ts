@@ -2,6 +2,7 @@
 // times a second, so each statistic and delta is taken in once, when it arrives.
 import type { Checkpoint, Run } from '../model/checkpoint';
 import {
+  deltaOf,
   nonFiniteCount,
   pairKey,
   statisticsOf,
@@ -13,14 +14,12 @@ import type { Study } from '../model/study';
 import { sameShape } from '../model/tensor';
 import type { Track } from '../model/track';
 import { isTrained } from '../model/classes';
-import { heldCells, lookedUpCells, type Cells } from './cells';
+import { cellsFor, type Cells, type CellsOf } from './cells';
 import { INTERVALS_BEFORE_A_JUMP, jumpsIn, type Jump } from './jumps';
 import { stepsBetween } from './places';
 import { Totals } from './totals';
 
 const CHANGES_AT_ONCE = 500;
-/** A larger run looks each measurement up when it is wanted, so that the store need not hold them all in memory. */
-const MOST_CELLS_HELD = 2 ** 19;
 
 /** Its lists run beside the checkpoints. A delta stands where its interval ends. */
 export interface TrackHistory {
@@ -55,6 +54,8 @@ export class RunHistory {
   private readonly moved = new Set<TrackHistory>();
   /** What the shorter run had laid out, until it is all taken over. */
   private inherited?: readonly TrackHistory[];
+  private readonly statisticsCells: CellsOf<Statistics>;
+  private readonly deltaCells: CellsOf<Delta>;
 
   /** It carries on from `earlier`, which must be one that `leadsTo` it. */
   constructor(
@@ -71,6 +72,8 @@ export class RunHistory {
     this.unreadCells = new Map(earlier?.unreadCells);
     this.awaitedDeltas = new Map(earlier?.awaitedDeltas);
     this.inherited = earlier?.tracks;
+    this.statisticsCells = cellsFor(listed, (all, at) => statisticsOf(measurements, all[at]!));
+    this.deltaCells = cellsFor(listed, (all, at) => deltaOf(measurements, all[at - 1]!, all[at]!));
   }
 
   /** Whether these are its own tracks, run on through further checkpoints. */
@@ -109,13 +112,6 @@ export class RunHistory {
     const earlier = this.inherited?.[place];
     if (place === this.listed.length - 1) this.inherited = undefined;
     const first = earlier?.statistics.length ?? 0;
-    const isHeld = this.listed.length * tensors.length <= MOST_CELLS_HELD;
-    const cellsOf = <Value>(
-      before: Cells<Value> | undefined,
-      lookUp: (index: number) => Value | undefined,
-    ): Cells<Value> =>
-      isHeld ? heldCells(tensors.length, before) : lookedUpCells(tensors.length, before, lookUp);
-    const { statistics: measured, deltas } = this.measurements;
     const history: TrackHistory = {
       moves: 0,
       rests: 0,
@@ -124,8 +120,8 @@ export class RunHistory {
       isTrained: undefined,
       ...earlier,
       track,
-      statistics: cellsOf(earlier?.statistics, (at) => measured.get(tensors[at]!.id)),
-      deltas: cellsOf(earlier?.deltas, (at) => deltas.get(pairKey(tensors[at - 1]!, tensors[at]!))),
+      statistics: this.statisticsCells(track, place, earlier?.statistics),
+      deltas: this.deltaCells(track, place, earlier?.deltas),
     };
     this.tracks.push(history);
     for (let index = first; index < tensors.length; index++) {
