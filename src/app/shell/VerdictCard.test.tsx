@@ -21,7 +21,8 @@ const said = (...texts) => texts.map((text) => [{ text }]);
 
 test('folded, it keeps what happened and the way back, as whole lines', () => {
   const back = [{ text: 'Go back.', target: { checkpoint: 'good' } }];
-  const lines = [...said('It diverged.', 'A detail.'), back];
+  const parts = [{ text: 'It parts.', target: { checkpoint: 'good', against: 'run:other' } }];
+  const lines = [...said('It diverged.', 'A detail.'), back, parts];
   const card = show({ severity: 'error', lines, lastGood: 'good' });
   expect(card.textContent).toBe('It diverged.Go back.More');
 });

@@ -50,7 +50,7 @@ function NotChecked({ checks }: { checks: readonly Unchecked[] }): ReactNode {
   const brief =
     checks.length <= MOST_NAMED
       ? checks.map(({ check }) => check).join(', ')
-      : `${checks.length} kinds of trouble (${byReason.map(([reason]) => reason).join('; ')})`;
+      : `${checks.length} kinds of trouble (${byReason[0]![0]}${byReason.length > 1 ? ', …' : ''})`;
   return (
     <details className={styles.unchecked}>
       <summary>Not checked: {brief}</summary>
@@ -87,7 +87,8 @@ export function VerdictCard(): ReactNode {
   const hasTensors = runs.some((run) => run.checkpoints.some(({ tensors }) => tensors.length > 0));
   // Folded, it keeps whole lines: what happened, and where to go back to.
   const leadsBack = (line: Sentence): boolean =>
-    lastGood !== undefined && line.some(({ target }) => target?.checkpoint === lastGood);
+    lastGood !== undefined &&
+    line.some(({ target }) => target?.checkpoint === lastGood && target.against === undefined);
   const kept = lines.filter((line, row) => row === 0 || line === lines.findLast(leadsBack));
   const folds = isCramped && height > SHORT_HEIGHT && kept.length < lines.length;
   const goBack = runs.flatMap((run) =>

@@ -206,7 +206,7 @@ export default function Timeline(): ReactNode {
     catalog.runs.some(
       ({ checkpoints, series }) =>
         checkpoints.length > 1 ||
-        series?.length ||
+        series?.some(({ steps }) => steps.length > 1) ||
         (checkpoints[0]?.incident && catalog.runs.length > 1),
     ),
   );
