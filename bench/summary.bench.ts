@@ -25,6 +25,8 @@ async function* summaryOf(mebibytes: number): AsyncIterable<Result> {
   );
   const runBytes = readdirSync(run).reduce((sum, name) => sum + statSync(join(run, name)).size, 0);
   const out = mkdtempSync(join(tmpdir(), 'ckptscope-site-'));
+  // The first reading brings the files into the page cache.
+  await timed('report', run);
   const exportMs = await timed('export', run, '--out', out);
   const reportMs = await timed('report', run);
   const { size } = statSync(join(out, 'summary.ckptscope'));

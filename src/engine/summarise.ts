@@ -1,9 +1,11 @@
+import { range, sum } from 'd3';
 import { mapConcurrently } from '../bytes/concurrently';
 import { chainsOf } from '../compare/tracks';
 import { pooledBins } from '../exchange/privacy/values';
 import { allowanceFor, keptBytesOf } from '../exchange/summary/budget';
 import { comparisonIn } from '../exchange/summary/comparison';
 import type { KeptValues, Summary } from '../exchange/summary/write';
+import type { PortraitRequest } from '../measure/tiles/portrait';
 import { checkpointsOf } from '../model/checkpoint';
 import { ScopeError } from '../model/errors';
 import { deltaOf, statisticsOf } from '../model/measurements';
@@ -24,6 +26,9 @@ export interface SummaryOptions {
   readonly files?: ReadonlyMap<string, string>;
   readonly home?: string;
 }
+
+/** The tensor between two such groups is read twice, and each of a group holds its own buffers. */
+const DRAWN_TOGETHER = 4;
 
 /** A view that repeats a few stored values this often would take hours to draw, so it has no portrait. */
 const isGiantView = (tensor: Tensor): boolean =>
@@ -60,17 +65,17 @@ export async function summarise(
     }),
   );
   const links = chains.flat();
-  const runBytes = checkpointsOf(catalog).reduce((sum, { bytes }) => sum + bytes, 0);
+  const runBytes = checkpointsOf(catalog).reduce((all, { bytes }) => all + bytes, 0);
   const { keptBytes, portraitBytes } = allowanceFor(runBytes, links, withValues);
-  const totalBytes = links.reduce((sum, { tensor }) => sum + byteSizeOf(tensor), 0);
+  const totalBytes = sum(links, ({ tensor }) => byteSizeOf(tensor));
   let doneBytes = 0;
 
   const kept = new Map<string, KeptValues>();
   const portraits = new Map<string, Portrait>();
 
-  function portraitOf({ tensor, befores }: (typeof links)[number]): Promise<Portrait> {
+  function requestOf({ tensor, befores }: (typeof links)[number]): PortraitRequest {
     const { min, max } = statisticsOf(measurements, tensor) ?? {};
-    const request = {
+    return {
       tensor,
       budgetBytes: portraitBytes,
       mostBins: withValues ? Infinity : pooledBins(tensor),
@@ -80,20 +85,28 @@ export async function summarise(
         reach: Math.min(deltaOf(measurements, before, tensor)?.maxAbs ?? 0, Number.MAX_VALUE),
       })),
     };
-    return request.mostBins > 0
-      ? pool.run('sharing.portrait', request, options)
-      : Promise.resolve({});
   }
 
   // A tensor that did not change takes the portrait of the one before, once that is made.
   const isCopy = ({ sameAs, changes }: (typeof links)[number]): boolean =>
     sameAs !== undefined && changes === 0 && isDrawable(sameAs) && keptBytesOf(sameAs) > keptBytes;
-  await mapConcurrently(links, 2 * pool.width, async (link) => {
-    const { tensor } = link;
-    if (keptBytesOf(tensor) <= keptBytes)
-      kept.set(tensor.id, await pool.run('sharing.keep', tensor, options));
-    else if (!isCopy(link)) portraits.set(tensor.id, await portraitOf(link));
-    onProgress?.({ doneBytes: (doneBytes += byteSizeOf(tensor)), totalBytes });
+  const groups = chains.flatMap((chain) =>
+    range(0, chain.length, DRAWN_TOGETHER).map((at) => chain.slice(at, at + DRAWN_TOGETHER)),
+  );
+  await mapConcurrently(groups, 2 * pool.width, async (group) => {
+    const requests: PortraitRequest[] = [];
+    for (const link of group) {
+      const { tensor } = link;
+      if (keptBytesOf(tensor) <= keptBytes)
+        kept.set(tensor.id, await pool.run('sharing.keep', tensor, options));
+      else if (!isCopy(link)) requests.push(requestOf(link));
+    }
+    const drawn = requests.filter(({ mostBins }) => mostBins !== 0);
+    const made = drawn.length > 0 ? await pool.run('sharing.portraits', drawn, options) : [];
+    for (const request of requests)
+      portraits.set(request.tensor.id, made[drawn.indexOf(request)] ?? {});
+    doneBytes += sum(group, ({ tensor }) => byteSizeOf(tensor));
+    onProgress?.({ doneBytes, totalBytes });
   });
   for (const { tensor, sameAs } of links.filter(isCopy)) {
     const { histogram, overview } = portraits.get(sameAs!.id) ?? {};

@@ -1,5 +1,5 @@
 // What one input is put through.
-import { portraitOf } from '../../src/measure/tiles/portrait';
+import { portraitsOf } from '../../src/measure/tiles/portrait';
 import { reportJson } from '../../src/exchange/report';
 import { reportText } from '../../src/cli/report-text';
 import { unpackFiles } from '../../src/formats/summary/carried';
@@ -28,7 +28,7 @@ async function study(inputs: InputFile[], catalog: Catalog, random: Random) {
   if (checkpoint?.graph) await draw(checkpoint.graph);
   const tensor = random.pick(checkpoint?.tensors ?? []);
   if (tensor && hasValues(tensor) && countOf(tensor.shape) < MOST_DRAWN_VALUES)
-    await portraitOf({ tensor, budgetBytes: 1024 }, jobContext).catch(toScopeError);
+    await portraitsOf([{ tensor, budgetBytes: 1024 }], jobContext).catch(toScopeError);
 }
 
 async function run({ given }: Input, random: Random, studyOneIn: number): Promise<Outcome> {

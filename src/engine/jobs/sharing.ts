@@ -28,9 +28,12 @@ export async function unpackFiles(data: string): Promise<InputFile[]> {
   return (await import('../../formats/summary/carried')).unpackFiles(data);
 }
 
-export async function portrait(input: PortraitRequest, context: JobContext): Promise<Portrait> {
-  const { portraitOf } = await import('../../measure/tiles/portrait');
-  return portraitOf(input, context);
+export async function portraits(
+  input: readonly PortraitRequest[],
+  context: JobContext,
+): Promise<Portrait[]> {
+  const { portraitsOf } = await import('../../measure/tiles/portrait');
+  return portraitsOf(input, context);
 }
 
 export async function keep(tensor: Tensor, { signal }: JobContext): Promise<KeptValues> {

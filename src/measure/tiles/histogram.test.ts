@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { AT_EASE, storedTensor } from '../../../test/support/tensors';
+import { gatherBlocks } from '../../values/blocks';
+import { readBlocks } from '../../values/read';
 import { histogramOf } from './histogram';
 
 const count = (dtype, data, bins) =>
@@ -34,4 +36,12 @@ test.each([
 ])('knows where %s ends', async (type, kept, overflowing, flushed) => {
   const data = Float32Array.of(0, Infinity, ...kept, overflowing, -overflowing, -flushed);
   expect((await count('f32', data))[type]).toEqual([2, 1]);
+});
+
+test.each(['bf16', 'f16'])('many %s values count as their float32 twins do', async (dtype) => {
+  // Every pattern, unevenly often, and a number of them that is no multiple of four.
+  const patterns = Uint16Array.from({ length: 600_001 }, (_, at) => Math.imul(at, at + 7) >>> 9);
+  const tensor = storedTensor(dtype, [patterns.length], patterns);
+  const twins = await gatherBlocks(readBlocks(tensor), patterns.length);
+  expect(await histogramOf({ tensor }, AT_EASE)).toEqual(await count('f32', twins));
 });

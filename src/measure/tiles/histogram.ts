@@ -1,10 +1,11 @@
 import { DTYPES, isDType } from '../../model/dtypes';
 import type { Bins, Bulk, Histogram } from '../../model/portrait';
-import type { Tensor } from '../../model/tensor';
+import { countOf, type Tensor } from '../../model/tensor';
 import type { Floats } from '../../values/decode';
-import { readBlocks } from '../../values/read';
+import { readBlocks, storedTypeOf } from '../../values/read';
 import { squeezedRange } from './bulk';
 import { CountKernel, type Scale } from './count-kernel';
+import { PatternCounter, UNUSED_BITS } from './pattern-counter';
 import type { Work } from './tiles';
 
 export type Range = readonly [min: number, max: number];
@@ -59,6 +60,13 @@ function edgesOf({ dtype }: Tensor, min: number, max: number, bins: number): Edg
   return { min: least, max: least + needed * width, bins: needed };
 }
 
+/** Undefined unless it stores halves, and more of them than there are patterns to look through. */
+function unusedBitsOf(tensor: Tensor): number | undefined {
+  const dtype = storedTypeOf(tensor);
+  const bits = dtype === 'bf16' || dtype === 'f16' ? UNUSED_BITS[dtype] : undefined;
+  return bits && countOf(tensor.shape) > 2 ** (32 - bits) ? bits : undefined;
+}
+
 export class BinCounter {
   readonly counts: Float64Array;
   /** By float64 exponent. */
@@ -68,25 +76,34 @@ export class BinCounter {
   readonly flushes = new Float64Array(3);
 
   private kernel?: CountKernel;
+  private patterns?: PatternCounter;
   private inKernel = 0;
 
   /** `range` holds every finite value. */
   static over(tensor: Tensor, [min, max]: Range, bins: number): BinCounter {
     const edges = min <= max ? edgesOf(tensor, min, max, bins) : { min: 0, max: 0, bins: 0 };
-    return new BinCounter(edges.min, edges.max, edges.bins);
+    return new BinCounter(edges.min, edges.max, edges.bins, unusedBitsOf(tensor));
   }
 
   constructor(
     readonly min: number,
     readonly max: number,
     bins: number,
+    private readonly unusedBits?: number,
   ) {
     this.counts = new Float64Array(bins);
   }
 
   add(values: Floats): void {
+    if (this.counts.length === 0) return;
+    if (this.unusedBits && values instanceof Float32Array && values.length % 4 === 0)
+      (this.patterns ??= new PatternCounter(this.unusedBits)).add(values);
+    else this.addToBins(values);
+    if ((this.inKernel += values.length) > KERNEL_VALUES.most) this.drain();
+  }
+
+  private addToBins(values: Floats): void {
     const { counts, scale } = this;
-    if (counts.length === 0) return;
     const suitsKernel =
       values instanceof Float32Array &&
       counts.length === CountKernel.BINS &&
@@ -99,7 +116,6 @@ export class BinCounter {
       const some = values.subarray(at, at + CountKernel.CAPACITY);
       if (some.length % 4 > 0 || !kernel.count(some, scale)) this.addEach(some);
     }
-    if ((this.inKernel += values.length) > KERNEL_VALUES.most) this.drain();
   }
 
   finish(): Histogram {
@@ -134,11 +150,12 @@ export class BinCounter {
       });
     });
     this.kernel?.release();
-    this.kernel = undefined;
+    if (this.patterns) this.addEach(...this.patterns.finish());
+    this.kernel = this.patterns = undefined;
     this.inKernel = 0;
   }
 
-  private addEach(values: Floats): void {
+  private addEach(values: Floats, times?: readonly number[]): void {
     const { counts, exponents, overflows, flushes } = this;
     const last = counts.length - 1;
     // Halved, since the width of a float64 range may itself overflow.
@@ -148,19 +165,20 @@ export class BinCounter {
       const value = values[at]!;
       const size = Math.abs(value);
       if (!(size < Infinity)) continue;
+      const often = times ? times[at]! : 1;
       const place = ((value / 2 - halfMin) / halfWidth) * counts.length;
-      counts[Math.max(0, Math.min(last, place)) | 0]!++;
+      counts[Math.max(0, Math.min(last, place)) | 0]! += often;
       if (size === 0) continue;
       scratch.setFloat64(0, size, true);
-      exponents[scratch.getUint32(4, true) >>> 20]!++;
+      exponents[scratch.getUint32(4, true) >>> 20]! += often;
       if (size > E4M3_OVERFLOWS_ABOVE) {
-        overflows[1]!++;
-        if (size >= F16_OVERFLOWS_FROM) overflows[0]!++;
-        if (size >= E5M2_OVERFLOWS_FROM) overflows[2]!++;
+        overflows[1]! += often;
+        if (size >= F16_OVERFLOWS_FROM) overflows[0]! += often;
+        if (size >= E5M2_OVERFLOWS_FROM) overflows[2]! += often;
       } else if (size <= E4M3_FLUSHES_TO) {
-        flushes[1]!++;
-        if (size <= F16_FLUSHES_TO) flushes[0]!++;
-        if (size <= E5M2_FLUSHES_TO) flushes[2]!++;
+        flushes[1]! += often;
+        if (size <= F16_FLUSHES_TO) flushes[0]! += often;
+        if (size <= E5M2_FLUSHES_TO) flushes[2]! += often;
       }
     }
   }
@@ -186,7 +204,8 @@ async function bulkOf(tensor: Tensor, edges: Edges, work: Work): Promise<Bulk> {
   const { min, max, bins } = edges;
   // A counter puts all that lies outside it into its outer bins, so one is added at each end.
   const width = (max - min) / bins;
-  const { counts } = await count(tensor, new BinCounter(min - width, max + width, bins + 2), work);
+  const counter = new BinCounter(min - width, max + width, bins + 2, unusedBitsOf(tensor));
+  const { counts } = await count(tensor, counter, work);
   return { min, max, counts: counts.slice(1, -1), tails: [counts[0]!, counts.at(-1)!] };
 }
 

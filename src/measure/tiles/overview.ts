@@ -1,4 +1,5 @@
 // A whole tensor's picture in one byte a bin: its value of largest magnitude, or what is not finite.
+import { extent, quickselect } from 'd3';
 import type { Overview } from '../../model/portrait';
 import type { Shape } from '../../model/tensor';
 import { sheetOf, wholeOf, type Sheet } from './sheet';
@@ -30,17 +31,23 @@ function warpOf([low, high, centre, unit]: Overview['scale']) {
   };
 }
 
+/** Reorders them. */
+const middleOf = (numbers: number[]): number | undefined =>
+  quickselect(numbers, numbers.length >> 1)[numbers.length >> 1];
+
 export function overviewOf(sheet: Sheet, tile: Tile): Overview {
   const values = new Float64Array(tile.flags.length);
   const [lows, highs] = boundsOf(tile, 'largest');
   for (let at = 0; at < values.length; at++) values[at] = largerOf(lows[at]!, highs[at]!);
-  const finite = values.filter((_, at) => tile.flags[at] === FINITE).sort();
-  const [low, high] = [finite[0] ?? 0, finite.at(-1) ?? 0];
-  const centre = low < 0 && high > 0 ? 0 : (finite[finite.length >> 1] ?? 0);
+  const finite: number[] = [];
+  for (let at = 0; at < values.length; at++)
+    if (tile.flags[at] === FINITE) finite.push(values[at]!);
+  const [low = 0, high = 0] = extent(finite);
+  const centre = low < 0 && high > 0 ? 0 : (middleOf(finite) ?? 0);
   const distances = finite
     .map((value) => Math.abs(value / 2 - centre / 2))
     .filter((distance) => distance > 0);
-  const unit = Math.max(distances.sort()[distances.length >> 1] ?? 1, (high / 2 - low / 2) * 1e-12);
+  const unit = Math.max(middleOf(distances) ?? 1, (high / 2 - low / 2) * 1e-12);
   const scale = [low, high, centre, unit] as const;
   const { codeOf } = warpOf(scale);
   const codes = tile.flags.map((flags, at) => {

@@ -6,8 +6,10 @@ import { differenceOf } from '../../model/derived';
 import { countOf } from '../../model/tensor';
 import { histogramOf } from './histogram';
 import { overviewOf, pictureOf } from './overview';
-import { portraitOf, wholeTileOf } from './portrait';
+import { portraitsOf, wholeTileOf } from './portrait';
 import { FINITE, NAN, NEG_INF } from './tile';
+
+const portraitOf = async (request, work) => (await portraitsOf([request], work))[0];
 
 function weights(planted = {}) {
   const data = new Float32Array(1000 * 768).map(randomNormal.source(randomLcg(1))(0, 0.02));
@@ -88,3 +90,28 @@ test.each([[[37, 1, 53]], [[1001, 7]], [[3, 9001]]])(
     expect(overview).toEqual(overviewOf(sheet, tile));
   },
 );
+
+test('neighbours that are drawn together look as each does alone, whatever their layouts', async () => {
+  const data = (seed) => new Float32Array(400 * 300).map(randomNormal.source(randomLcg(seed))());
+  const chain = [
+    storedTensor('f32', [400, 300], data(1)),
+    storedTensor('f32', [400, 300], data(2), [1, 400]),
+    storedTensor('f64', [400, 300], Float64Array.from(data(3))),
+    storedTensor('f32', [400, 300], data(4)),
+  ];
+  const requests = chain.map((tensor, at) => ({
+    tensor,
+    budgetBytes: 2000,
+    befores: at > 0 ? [{ tensor: chain[at - 1], reach: 8 }] : [],
+  }));
+  const together = await portraitsOf(requests, AT_EASE);
+  for (const [at, { tensor, befores }] of requests.entries()) {
+    const { changes = [], ...own } = together[at];
+    expect(own).toEqual(await portraitOf({ tensor, budgetBytes: 2000 }, AT_EASE));
+    for (const before of befores) {
+      const request = { tensor: differenceOf(before.tensor, tensor), range: [-8, 8] };
+      const alone = await portraitOf({ ...request, budgetBytes: 2000 }, AT_EASE);
+      expect(changes[0].portrait.overview.codes).toEqual(alone.overview.codes);
+    }
+  }
+});

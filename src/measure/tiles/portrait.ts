@@ -1,7 +1,7 @@
 import { differenceOf } from '../../model/derived';
 import type { Histogram, Portrait } from '../../model/portrait';
 import { countOf, hasValues, type Tensor } from '../../model/tensor';
-import { BLOCK_VALUES, zipBlocks } from '../../values/blocks';
+import type { Block } from '../../values/blocks';
 import type { Floats } from '../../values/decode';
 import { readBlocks } from '../../values/read';
 import { merged, shownBins, squeezedRange } from './bulk';
@@ -109,54 +109,97 @@ class Sketch {
   }
 }
 
-async function read(tensor: Tensor, sketch: Sketch, work: Work): Promise<void> {
-  for await (const { start, values } of readBlocks(tensor, { signal: work.signal })) {
-    sketch.add(start, values);
-    await work.yieldIfDue();
+const isNarrow = ({ dtype }: Tensor): boolean => /^(bf16|f16|f32|f8)/.test(dtype);
+
+/** The blocks of several tensors of one shape, cut at the same positions. */
+async function* inStep(tensors: readonly Tensor[], work: Work): AsyncGenerator<Block[]> {
+  const readers = tensors.map((tensor) => readBlocks(tensor, { signal: work.signal }));
+  const left: Floats[] = [];
+  try {
+    for (let start = 0; start < countOf(tensors[0]!.shape);) {
+      await Promise.all(
+        readers.map(async (reader, at) => {
+          if (!left[at]?.length) left[at] = ((await reader.next()).value as Block).values;
+        }),
+      );
+      const count = Math.min(...left.map(({ length }) => length));
+      yield left.map((values) => ({ start, values: values.subarray(0, count) }));
+      for (const [at, values] of left.entries()) left[at] = values.subarray(count);
+      start += count;
+    }
+  } finally {
+    await Promise.all(readers.map((reader) => reader.return(undefined)));
   }
 }
 
-const isNarrow = ({ dtype }: Tensor): boolean => /^(bf16|f16|f32|f8)/.test(dtype);
+/** Of a tensor, or of its difference from `before`. */
+interface Subject {
+  readonly sketch: Sketch;
+  readonly tensor: Tensor;
+  readonly before?: Tensor;
+}
 
-/** Reads each of the two once, for both the difference and `own`. */
-async function readPair(
-  before: Tensor,
-  after: Tensor,
-  change: Sketch,
-  own: Sketch | undefined,
-  work: Work,
-): Promise<void> {
+/** Reads each tensor once, however many of the subjects need it. */
+async function readTogether(subjects: readonly Subject[], work: Work): Promise<void> {
+  const all = subjects.flatMap(({ tensor, before }) => (before ? [before, tensor] : tensor));
+  const tensors = [...new Map(all.map((tensor) => [tensor.id, tensor])).values()];
+  const places = new Map(tensors.map(({ id }, at) => [id, at]));
   const kernel = CountKernel.acquire();
-  let room = new Float32Array(BLOCK_VALUES);
-  const options = { signal: work.signal };
-  for await (const [a, b] of zipBlocks(readBlocks(before, options), readBlocks(after, options))) {
-    const { start, values } = b;
-    if (room.length < values.length) room = new Float32Array(values.length);
-    const difference = room.subarray(0, values.length);
-    kernel.subtract(a.values as Float32Array, values as Float32Array, difference);
-    own?.add(start, values);
-    change.add(start, difference);
+  let room = new Float32Array();
+  for await (const blocks of inStep(tensors, work)) {
+    for (const { sketch, tensor, before } of subjects) {
+      const { start, values } = blocks[places.get(tensor.id)!]!;
+      if (!before) {
+        sketch.add(start, values);
+        continue;
+      }
+      if (room.length < values.length) room = new Float32Array(values.length);
+      const difference = room.subarray(0, values.length);
+      const earlier = blocks[places.get(before.id)!]!.values;
+      kernel.subtract(earlier as Float32Array, values as Float32Array, difference);
+      sketch.add(start, difference);
+    }
     await work.yieldIfDue();
   }
   kernel.release();
 }
 
-/** Local values with extreme outliers are read once more. */
-export async function portraitOf(request: PortraitRequest, work: Work): Promise<Portrait> {
-  const { tensor, range, befores = [] } = request;
-  if (!hasValues(tensor) || countOf(tensor.shape) === 0) return tensor.portrait ?? {};
-  const own = new Sketch(tensor, range ?? (await rangeOf(tensor, work)), request);
-  let isRead = false;
-  const changes = [];
-  for (const { tensor: before, reach } of befores) {
-    const difference = differenceOf(before, tensor)!;
-    const change = new Sketch(difference, [-reach, reach], request);
-    if (isNarrow(before) && isNarrow(tensor) && reach < NARROW_REACH) {
-      await readPair(before, tensor, change, isRead ? undefined : own, work);
-      isRead = true;
-    } else await read(difference, change, work);
-    changes.push({ before: before.id, portrait: await change.finish(work) });
+/**
+ * Takes tensors of one shape. Neighbours in a run are best drawn together, as each is also the
+ * other's `before`. Local values with extreme outliers are read once more.
+ */
+export async function portraitsOf(
+  requests: readonly PortraitRequest[],
+  work: Work,
+): Promise<Portrait[]> {
+  const subjects: Subject[] = [];
+  const plans = [];
+  for (const request of requests) {
+    const { tensor, range, befores = [] } = request;
+    if (!hasValues(tensor) || countOf(tensor.shape) === 0) {
+      plans.push({ tensor, changes: [] });
+      continue;
+    }
+    const own = new Sketch(tensor, range ?? (await rangeOf(tensor, work)), request);
+    subjects.push({ sketch: own, tensor });
+    const changes = befores.map(({ tensor: before, reach }) => {
+      const difference = differenceOf(before, tensor)!;
+      const sketch = new Sketch(difference, [-reach, reach], request);
+      const isFloat32 = isNarrow(before) && isNarrow(tensor) && reach < NARROW_REACH;
+      subjects.push(isFloat32 ? { sketch, tensor, before } : { sketch, tensor: difference });
+      return { before: before.id, sketch };
+    });
+    plans.push({ tensor, own, changes });
   }
-  if (!isRead) await read(tensor, own, work);
-  return { ...(await own.finish(work)), ...(changes.length > 0 && { changes }) };
+  if (subjects.length > 0) await readTogether(subjects, work);
+
+  const portraits: Portrait[] = [];
+  for (const { tensor, own, changes: sketches } of plans) {
+    const changes = [];
+    for (const { before, sketch } of sketches)
+      changes.push({ before, portrait: await sketch.finish(work) });
+    const portrait = own ? await own.finish(work) : tensor.portrait;
+    portraits.push({ ...portrait, ...(changes.length > 0 && { changes }) });
+  }
+  return portraits;
 }

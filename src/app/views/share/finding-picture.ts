@@ -123,7 +123,7 @@ async function overviewOf(tensor: Tensor): Promise<Overview | undefined> {
   if (!isNear || mostBins === 0 || countOf(tensor.shape) > MOST_VALUES)
     return pooledPortrait(tensor, tensor.portrait ?? {}).overview;
   const input = { tensor, budgetBytes: 4096, mostBins };
-  return (await backend.pool.run('sharing.portrait', input).catch(() => undefined))?.overview;
+  return (await backend.pool.run('sharing.portraits', [input]).catch(() => []))[0]?.overview;
 }
 
 async function figuresOf(

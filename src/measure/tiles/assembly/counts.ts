@@ -1,4 +1,4 @@
-// Both functions take float32 values in fours.
+// These take float32 values in fours.
 
 /** An infinity that stayed, as in a mask, has not moved. */
 export function subtract(before: usize, after: usize, count: usize): void {
@@ -56,4 +56,14 @@ export function countValues(
 
 function bump(cell: usize): void {
   store<u32>(cell, load<u32>(cell) + 1);
+}
+
+/** Counts each value by its bits above the lowest `shift`, which in a widened half are all that it has. */
+export function countPatterns(values: usize, count: usize, shift: u32, table: usize): void {
+  for (const end = values + count * 4; values < end; values += 16) {
+    bump(table + ((load<u32>(values) >>> shift) << 2));
+    bump(table + ((load<u32>(values, 4) >>> shift) << 2));
+    bump(table + ((load<u32>(values, 8) >>> shift) << 2));
+    bump(table + ((load<u32>(values, 12) >>> shift) << 2));
+  }
 }
