@@ -119,7 +119,11 @@ test.each(CASES)('%s: its summary gives the same report, with or without values'
   expect(figuresOf(bare)).toEqual(figuresOf(original));
 
   const pooled = await reopen(writeSummary(original).bytes);
-  expect(pooled.diagnosis).toEqual({ ...original.diagnosis, wanted: undefined });
+  expect(pooled.diagnosis).toEqual({
+    ...original.diagnosis,
+    wanted: undefined,
+    rotations: undefined,
+  });
   const { verdict, findings, series } = reportOf(original);
   expect(reportOf(pooled)).toMatchObject({ verdict, findings, series });
 });
