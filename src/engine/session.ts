@@ -1,3 +1,4 @@
+import { max } from 'd3';
 import { arranged } from '../catalog/arrangement';
 import { contentsOf } from '../catalog/opened';
 import { historyOf } from '../compare/history';
@@ -26,7 +27,7 @@ import { unmeasured } from './unmeasured';
 import { unverified } from './verifier';
 
 /** Redrawing the page takes a core from the scan, so it gets rarer as the scan goes on. */
-const REFRESH_MS = { least: 200, most: 1000 };
+const REFRESH_MS = { least: 200, most: 1000, forEachTensor: 0.025 };
 /** How often a diagnosis may ask for further comparisons. */
 const WANTED_ROUNDS = 4;
 
@@ -409,12 +410,15 @@ export class Session {
 
   /** The longer a refresh takes on a large run, the rarer they are. */
   private refreshSoon(): void {
+    if (this.refreshTimer !== undefined) return;
     const scanMs = this.scanning && performance.now() - this.scanning.startedMs;
+    const { least, most, forEachTensor } = REFRESH_MS;
+    const drawn = max(this.snapshot.tracks.values(), ({ length }) => length) ?? 0;
     const delay =
       scanMs === undefined
         ? this.refreshCostMs
-        : Math.max(clamp(scanMs, REFRESH_MS.least, REFRESH_MS.most), this.refreshCostMs * 10);
-    this.refreshTimer ??= setTimeout(() => this.refresh(), delay);
+        : Math.max(clamp(scanMs, least, most), this.refreshCostMs * 10, drawn * forEachTensor);
+    this.refreshTimer = setTimeout(() => this.refresh(), delay);
   }
 
   private refresh(): void {
