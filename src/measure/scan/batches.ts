@@ -2,6 +2,7 @@
 import { clamp } from '../../model/clamp';
 import { bytesFor } from '../../model/dtypes';
 import { deltaOf, statisticsOf } from '../../model/measurements';
+import { memoised } from '../../model/memo';
 import { countOf, type Box } from '../../model/tensor';
 import { boxesOfRange, wholeOf, windowsOf } from '../../values/boxes';
 import { storedTypeOf, type Readable } from '../../values/read';
@@ -31,6 +32,9 @@ const BATCH_BYTES = { least: 4 * MiB, most: 512 * MiB };
 const HELD_BYTES = { inAll: 80 * MiB, least: 16 * MiB, most: 40 * MiB };
 /** Keeps the main thread's share of a batch, building and sending it, short. */
 const BATCH_INPUTS = 8192;
+
+/** Tensors of one listing share their shapes, and what parts share is sent once. */
+const sharedWholeOf = memoised(wholeOf);
 
 export interface ScheduledPart {
   readonly part: Part;
@@ -72,7 +76,7 @@ function* boxesOf(
 ): Generator<[Box, string | undefined]> {
   const last = sources.at(-1)!;
   const { shape, values } = last;
-  const whole = wholeOf(shape);
+  const whole = sharedWholeOf(shape);
   // Each part of a computed tensor reads several others, and a lone one holds nothing for the next.
   const most = sources.length === 1 && values.kind === 'derived' ? TILE_VALUES : PART_VALUES;
   if (runs.some((own) => own.length > 1) && runs.every((own) => own.length > 0)) {

@@ -82,8 +82,9 @@ export class ScanBlock {
   }
 
   first(count: number): Exact[] {
-    return Array.from({ length: Math.min(count, this.length) }, (_, index) =>
-      this.halves ? this.at(index) : exactAt(this.decoded, index),
-    );
+    const values: Exact[] = [];
+    for (let index = 0; index < Math.min(count, this.length); index++)
+      values.push(this.halves ? this.at(index) : exactAt(this.decoded, index));
+    return values;
   }
 }

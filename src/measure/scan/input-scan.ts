@@ -1,6 +1,7 @@
 import { DTYPES, type DType } from '../../model/dtypes';
 import type { Exact } from '../../model/measurements';
-import { countOf } from '../../model/tensor';
+import { memoised } from '../../model/memo';
+import { countOf, type Shape } from '../../model/tensor';
 import { Decoder, type Floats } from '../../values/decode';
 import { HEAD_VALUES, type Part, type PartInput, type Reading } from './batch';
 import { ScanBlock } from './block';
@@ -27,6 +28,8 @@ interface Held {
   readonly blocks: Map<number, { readonly length: number; readonly squares: number }>;
 }
 
+const positionsIn = memoised((shape: Shape) => samplePositions(countOf(shape)));
+
 /** A part on its way through a run. */
 export class PartScan {
   held?: Held;
@@ -36,7 +39,7 @@ export class PartScan {
     readonly index: number,
     readonly part: Part,
   ) {
-    this.sampleOffsets = offsetsIn(part, samplePositions(countOf(part.shape)));
+    this.sampleOffsets = offsetsIn(part, positionsIn(part.shape));
   }
 }
 

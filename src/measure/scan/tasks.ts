@@ -1,6 +1,14 @@
 // From chains to tasks: the parts of them that need reading, laid out to be read well.
 import { deltaOf, statisticsOf, type Chain, type Measurements } from '../../model/measurements';
-import { byteSizeOf, countOf, hasValues, sameShape, type Tensor } from '../../model/tensor';
+import { memoised } from '../../model/memo';
+import {
+  byteSizeOf,
+  countOf,
+  hasValues,
+  sameShape,
+  type Shape,
+  type Tensor,
+} from '../../model/tensor';
 import { repeats, storageOrder, storedCount, withAxes } from '../../values/layout';
 import type { Readable } from '../../values/pieces';
 import type { Contiguous } from './batch';
@@ -35,11 +43,13 @@ const bytesPerValue = (tensor: Tensor): number => byteSizeOf(tensor) / countOf(t
 const hasStrides = ({ values }: Tensor): boolean =>
   values.kind !== 'dense' || values.pieces.some((piece) => piece.strides);
 
+const axesOf = memoised((shape: Shape) => shape.map((_, axis) => axis));
+
 function layOut(chain: Chain): Pick<ScanTask, 'sources' | 'axes' | 'times' | 'isMixed'> {
   const last = chain.at(-1)!;
   const plain = {
     sources: chain,
-    axes: last.shape.map((_, axis) => axis),
+    axes: axesOf(last.shape),
     times: 1,
     isMixed: false,
   };

@@ -68,14 +68,14 @@ function Weights({ stack, statistic }: WeightsProps): ReactNode {
   );
 
   function valueOf(tensor: Tensor): number | null | undefined {
-    const { l2, mean } = statisticsOf(measurements, tensor) ?? {};
     const spectrum = isSpectral ? spectra.resultOf(tensor) : undefined;
     if (statistic === 'spectral') return spectrum?.values[0];
     if (statistic === 'rank') return spectrum && stableRankOf(spectrum);
     if (statistic === 'change') return moved.get(tensor);
-    if (statistic === 'l2') return l2;
-    if (statistic === 'mean') return mean && Math.abs(mean);
-    return pooled(statistic, [tensor], measurements);
+    if (statistic !== 'l2' && statistic !== 'mean')
+      return pooled(statistic, [tensor], measurements);
+    const figure = statisticsOf(measurements, tensor)?.[statistic];
+    return figure && Math.abs(figure);
   }
   const format = statistic === 'zeros' ? formatShare : (value: number) => formatValue(value, 2);
   const rows = kinds.map((kind) => {

@@ -1,5 +1,5 @@
 // Weights as a table of layers by kind, and how far each cell lies from the rest of its row.
-import { greatest, median } from 'd3';
+import { maxIndex, median } from 'd3';
 import { modelTensors } from '../../state/architecture';
 import { isTrained } from '../../../model/classes';
 import type { Tensor } from '../../../model/tensor';
@@ -51,15 +51,17 @@ export function readingsOf(
   { layers }: Kind,
   valueOf: (tensor: Tensor) => number | undefined,
 ): Map<number, Reading> {
-  const values = new Map([...layers.values()].flat().map((tensor) => [tensor, valueOf(tensor)]));
-  const typical = median(values.values());
-  function readingOf(tensor: Tensor): Reading {
-    const value = values.get(tensor);
-    if (value === undefined || typical === undefined) return { tensor };
-    return { tensor, value, ratio: value === typical ? 1 : value / typical };
-  }
-  const oddness = ({ ratio = 1 }: Reading): number => Math.abs(Math.log(ratio));
+  const cells = [...layers].map(([layer, alike]) => ({ layer, alike, values: alike.map(valueOf) }));
+  const typical = median(cells.flatMap(({ values }) => values));
+  const ratioOf = (value: number): number => (value === typical ? 1 : value / typical!);
+  const oddness = (value: number | undefined): number =>
+    value === undefined ? 0 : Math.abs(Math.log(ratioOf(value)));
   return new Map(
-    [...layers].map(([layer, alike]) => [layer, greatest(alike.map(readingOf), oddness)!]),
+    cells.map(({ layer, alike, values }): [number, Reading] => {
+      const at = Math.max(maxIndex(values, oddness), 0);
+      const [tensor, value] = [alike[at]!, values[at]];
+      const isKnown = value !== undefined && typical !== undefined;
+      return [layer, isKnown ? { tensor, value, ratio: ratioOf(value) } : { tensor }];
+    }),
   );
 }
