@@ -7,7 +7,7 @@ import type { PathOrigin } from '../model/origin';
 const CHUNK_BYTES = 2 * 2 ** 20;
 
 /** What is read into these, the kernels take without a copy. */
-const leaseChunk = bufferPool(CHUNK_BYTES, 4);
+const leaseChunk = bufferPool(CHUNK_BYTES, 10);
 
 const LOG = /tfevents[^/]*$|\.(csv|tsv|jsonl|ndjson|log)$/i;
 

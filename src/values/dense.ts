@@ -1,8 +1,9 @@
 import { DTYPES } from '../model/dtypes';
 import { ScopeError } from '../model/errors';
 import { countOf, type Box, type DenseValues, type Quantiser } from '../model/tensor';
+import { leaseBuffer } from './block-buffer';
 import { BLOCK_VALUES, cropBlocks, type Block } from './blocks';
-import { Decoder, type Floats } from './decode';
+import { bytesOf, Decoder, type Floats } from './decode';
 import { gather } from './gather';
 import { loadTablesOf } from './gguf-blocks';
 import { BlockCutter, swapped } from './units';
@@ -84,13 +85,18 @@ async function* decodeDense(
   box: Box,
   signal?: AbortSignal,
 ): AsyncGenerator<Block> {
-  const decoder = new Decoder();
   await loadTablesOf(values.dtype);
-  for await (const { start, bytes } of readDenseStored(values, box, signal)) {
-    const decoded = decoder.decode(values.dtype, bytes);
-    yield values.quantiser
-      ? { start, values: dequantise(decoded.values, start, values.quantiser, box) }
-      : { start, ...decoded };
+  const buffer = leaseBuffer();
+  const decoder = new Decoder(bytesOf(buffer.values) as Uint8Array<ArrayBuffer>);
+  try {
+    for await (const { start, bytes } of readDenseStored(values, box, signal)) {
+      const decoded = decoder.decode(values.dtype, bytes);
+      yield values.quantiser
+        ? { start, values: dequantise(decoded.values, start, values.quantiser, box) }
+        : { start, ...decoded };
+    }
+  } finally {
+    buffer.release();
   }
 }
 

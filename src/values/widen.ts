@@ -1,5 +1,5 @@
 import binary from './assembly/halves?wasm';
-import { sharedWasm } from '../bytes/wasm';
+import { isShared, pointerTo, sharedWasm } from '../bytes/wasm';
 
 /** The exports of `assembly/halves.ts`. */
 export interface Widening {
@@ -17,8 +17,11 @@ export function widen(dtype: 'f16' | 'bf16', stored: Uint8Array, out: Float32Arr
   const wide = room + STEP_VALUES * 2;
   for (let at = 0; at < out.length; at += STEP_VALUES) {
     const count = Math.min(STEP_VALUES, out.length - at);
-    bytes.set(stored.subarray(at * 2, (at + count) * 2), room);
-    exports[dtype === 'f16' ? 'widenF16' : 'widenBf16'](room, wide, count);
-    out.set(new Float32Array(bytes.buffer, wide, count), at);
+    const from = pointerTo(stored.subarray(at * 2, (at + count) * 2), room);
+    // The kernels write whole eights.
+    const isInPlace = isShared(out) && count % 8 === 0;
+    const to = isInPlace ? out.byteOffset + at * 4 : wide;
+    exports[dtype === 'f16' ? 'widenF16' : 'widenBf16'](from, to, count);
+    if (!isInPlace) out.set(new Float32Array(bytes.buffer, wide, count), at);
   }
 }

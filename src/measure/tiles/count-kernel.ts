@@ -3,7 +3,6 @@ import { clamp } from '../../model/clamp';
 import binary from './assembly/counts?wasm';
 
 interface Exports {
-  subtract(before: number, after: number, count: number): void;
   countValues(
     values: number,
     count: number,
@@ -22,7 +21,7 @@ export type Scale = readonly [min: number, binsPerUnit: number];
 
 const idle: CountKernel[] = [];
 
-/** Counts ordinary float32 values by bin and by magnitude, and subtracts them, with SIMD. */
+/** Counts ordinary float32 values by bin and by magnitude, with SIMD. */
 export class CountKernel {
   static readonly BINS = 1024;
   /** Values at a time. */
@@ -30,12 +29,12 @@ export class CountKernel {
 
   private readonly wasm = privateWasm<Exports>(
     binary,
-    (2 * CountKernel.CAPACITY + ROWS * CountKernel.BINS) * 4,
+    (CountKernel.CAPACITY + ROWS * CountKernel.BINS) * 4,
   );
   private readonly values = new Float32Array(
     this.wasm.bytes.buffer,
     this.wasm.room,
-    2 * CountKernel.CAPACITY,
+    CountKernel.CAPACITY,
   );
   private readonly table = new Uint32Array(
     this.wasm.bytes.buffer,
@@ -53,18 +52,6 @@ export class CountKernel {
     this.values.set(values);
     const { room, exports } = this.wasm;
     return exports.countValues(room, values.length, min, binsPerUnit, this.table.byteOffset) !== 0;
-  }
-
-  subtract(before: Float32Array, after: Float32Array, out: Float32Array): void {
-    const { CAPACITY } = CountKernel;
-    const { room, exports } = this.wasm;
-    for (let at = 0; at < after.length; at += CAPACITY) {
-      const count = Math.min(CAPACITY, after.length - at);
-      this.values.set(after.subarray(at, at + count));
-      this.values.set(before.subarray(at, at + count), CAPACITY);
-      exports.subtract(room + CAPACITY * 4, room, count);
-      out.set(this.values.subarray(0, count), at);
-    }
   }
 
   /** Hands over each count, with a magnitude that no power of two parts from its values', and empties itself. */

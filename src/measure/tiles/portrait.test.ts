@@ -76,7 +76,7 @@ test('one reading of two tensors counts as the plain loop does, at the edges of 
   }
 });
 
-test.each([[[37, 1, 53]], [[1001, 7]], [[3, 9001]]])(
+test.each([[[37, 1, 53]], [[1001, 7]], [[3, 9001]], [[5, 70_001]]])(
   'the pooled picture of %j is that of its exact tile',
   async (shape) => {
     const data = new Float32Array(countOf(shape)).map(randomNormal.source(randomLcg(2))());

@@ -1,7 +1,8 @@
 import { differenceOf } from '../../model/derived';
 import type { Histogram, Portrait } from '../../model/portrait';
 import { countOf, hasValues, type Tensor } from '../../model/tensor';
-import type { Block } from '../../values/blocks';
+import { leaseBuffer } from '../../values/block-buffer';
+import { BLOCK_VALUES, type Block } from '../../values/blocks';
 import type { Floats } from '../../values/decode';
 import { readBlocks } from '../../values/read';
 import { merged, shownBins, squeezedRange } from './bulk';
@@ -9,7 +10,7 @@ import { costOf } from './cost';
 import { CountKernel } from './count-kernel';
 import { rangeOf, BinCounter, withBulk, type Range } from './histogram';
 import { overviewOf } from './overview';
-import { Pooler } from './pooler';
+import { Pooler, subtract } from './pooler';
 import { sheetOf, wholeOf, type Pair, type Sheet } from './sheet';
 import { binFor, type Tile } from './tile';
 import { Tiler, tilesOf, type Work } from './tiles';
@@ -122,7 +123,7 @@ async function* inStep(tensors: readonly Tensor[], work: Work): AsyncGenerator<B
           if (!left[at]?.length) left[at] = ((await reader.next()).value as Block).values;
         }),
       );
-      const count = Math.min(...left.map(({ length }) => length));
+      const count = Math.min(BLOCK_VALUES, ...left.map(({ length }) => length));
       yield left.map((values) => ({ start, values: values.subarray(0, count) }));
       for (const [at, values] of left.entries()) left[at] = values.subarray(count);
       start += count;
@@ -144,24 +145,20 @@ async function readTogether(subjects: readonly Subject[], work: Work): Promise<v
   const all = subjects.flatMap(({ tensor, before }) => (before ? [before, tensor] : tensor));
   const tensors = [...new Map(all.map((tensor) => [tensor.id, tensor])).values()];
   const places = new Map(tensors.map(({ id }, at) => [id, at]));
-  const kernel = CountKernel.acquire();
-  let room = new Float32Array();
-  for await (const blocks of inStep(tensors, work)) {
-    for (const { sketch, tensor, before } of subjects) {
-      const { start, values } = blocks[places.get(tensor.id)!]!;
-      if (!before) {
-        sketch.add(start, values);
-        continue;
+  const room = leaseBuffer();
+  try {
+    for await (const blocks of inStep(tensors, work)) {
+      for (const { sketch, tensor, before } of subjects) {
+        const { start, values } = blocks[places.get(tensor.id)!]!;
+        const earlier = before && blocks[places.get(before.id)!]!.values;
+        if (earlier) subtract(earlier as Float32Array, values as Float32Array, room.values);
+        sketch.add(start, earlier ? room.values.subarray(0, values.length) : values);
       }
-      if (room.length < values.length) room = new Float32Array(values.length);
-      const difference = room.subarray(0, values.length);
-      const earlier = blocks[places.get(before.id)!]!.values;
-      kernel.subtract(earlier as Float32Array, values as Float32Array, difference);
-      sketch.add(start, difference);
+      await work.yieldIfDue();
     }
-    await work.yieldIfDue();
+  } finally {
+    room.release();
   }
-  kernel.release();
 }
 
 /**

@@ -1,14 +1,5 @@
 // These take float32 values in fours.
 
-/** An infinity that stayed, as in a mask, has not moved. */
-export function subtract(before: usize, after: usize, count: usize): void {
-  for (const end = after + count * 4; after < end; before += 16, after += 16) {
-    const a = v128.load(before);
-    const b = v128.load(after);
-    v128.store(after, v128.andnot(f32x4.sub(b, a), f32x4.eq(a, b)));
-  }
-}
-
 /**
  * Counts each value in `table`, whose rows have 1,024 bins, so that one step serves the histogram, the
  * octaves and the casts. Row 2e takes the magnitude 2^(e − 127), and the next row those up to twice that.

@@ -25,3 +25,12 @@ export function raise(
     column = 0;
   }
 }
+
+/** An infinity that stayed, as in a mask, has not moved. It takes float32 values in fours. */
+export function subtract(before: usize, after: usize, count: usize, out: usize): void {
+  for (const end = after + count * 4; after < end; before += 16, after += 16, out += 16) {
+    const a = v128.load(before);
+    const b = v128.load(after);
+    v128.store(out, v128.andnot(f32x4.sub(b, a), f32x4.eq(a, b)));
+  }
+}
