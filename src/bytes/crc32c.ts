@@ -11,8 +11,15 @@ export function crc32c(bytes: Uint8Array, start = 0, end = bytes.length): number
   return ~crc >>> 0;
 }
 
+const MASK = 0xa282ead8;
+
 /** As TensorFlow's records and LevelDB's tables store it. */
 export function maskedCrc32c(bytes: Uint8Array, start?: number, end?: number): number {
   const crc = crc32c(bytes, start, end);
-  return (((crc >>> 15) | (crc << 17)) + 0xa282ead8) >>> 0;
+  return (((crc >>> 15) | (crc << 17)) + MASK) >>> 0;
+}
+
+export function unmasked(stored: number): number {
+  const turned = (stored - MASK) >>> 0;
+  return ((turned >>> 17) | (turned << 15)) >>> 0;
 }

@@ -3,7 +3,8 @@ import type { ByteSource } from '../bytes/source';
 import { stableId } from '../bytes/stable-id';
 import { folderOf, groupBy, nameOf, resolvePath } from '../formats/paths';
 import type { Run } from '../model/checkpoint';
-import type { Checksum } from '../model/checksums';
+import type { Checksum, SavedCrcs } from '../model/checksums';
+import { memoised } from '../model/memo';
 import type { InputFile } from '../model/origin';
 import type { OpenedFile, Outcome } from './opened';
 
@@ -78,18 +79,30 @@ const checksumOf = (
   statedBy,
 });
 
+const digestOf = memoised(({ kind, members }: SavedCrcs) =>
+  stableId(kind, members.map(({ span, expected }) => [span.offset, span.length, expected]).join()),
+);
+
+/** They may come from an index that changes while the file does not, so its id follows from them. */
+const savedChecksumOf = (file: InputFile, crcs: SavedCrcs): Checksum => ({
+  ...checksumOf(file, crcs.kind),
+  id: stableId(file.origin.id, digestOf(crcs)),
+  members: crcs.members,
+});
+
 export function withChecksums(
   runs: readonly Run[],
   byPath: ReadonlyMap<string, OpenedFile>,
 ): Run[] {
   const listed = listedSums([...byPath.values()]);
   function checksumsOf(path: string): Checksum[] {
-    const { origin, isZip, stored = [] } = byPath.get(path) ?? {};
+    const { origin, isZip, crcs, stored = [] } = byPath.get(path) ?? {};
     if (!origin) return [];
     const own = { path, origin };
     const layers = stored.some((one) => one.path === path) ? stored : [...stored, own];
     return [
       ...(isZip ? [checksumOf(own, 'zip')] : []),
+      ...(crcs ? [savedChecksumOf(own, crcs)] : []),
       ...layers.flatMap((file) => [
         ...(file.origin.crc32
           ? [checksumOf(file, 'crc32', file.origin.crc32.toString(16), 'its zip')]

@@ -7,6 +7,7 @@ import { stableId } from '../bytes/stable-id';
 import type { OpenContext } from '../formats/format';
 import type { Found, LayoutContext } from '../layouts/layout';
 import { loadLayout, type LayoutClaim } from '../layouts/registry';
+import type { SavedCrcs } from '../model/checksums';
 import type { InputFile, Origin } from '../model/origin';
 import { finish } from './finish';
 import { contentsOf, type OpenedFile, type Outcome } from './opened';
@@ -63,6 +64,7 @@ export async function openClaimed(
   };
 
   const outcomes = new Map<string, Outcome>();
+  const saved = new Map<string, SavedCrcs>();
   let refusedAs: string | undefined;
   function account(found: Found): void {
     if (found.kind !== 'save') {
@@ -78,6 +80,7 @@ export async function openClaimed(
       outcomes.size,
     );
     const contents = finish({ format, checkpoints: [draft] }, key);
+    for (const [file, crcs] of found.crcs ?? []) saved.set(file, crcs);
     for (const part of own) outcomes.set(part, { kind: 'part', format });
     outcomes.set(own[0]!, { kind: 'checkpoints', contents, save: { path, isFolder, files: own } });
   }
@@ -101,7 +104,8 @@ export async function openClaimed(
       const path = file.path === refusedAs ? claim.path || file.path : file.path;
       const { origin } = file;
       const [input, isZip] = [host.inputOf(file).path, ZIP_NAME.test(file.path)];
-      return [{ path, input, bytes: origin.size, origin, isZip, references, ...outcome }];
+      const crcs = saved.get(file.path);
+      return [{ path, input, bytes: origin.size, origin, isZip, crcs, references, ...outcome }];
     },
   );
   return opened.flat();

@@ -3,6 +3,7 @@ import type { Log } from '../formats/logs/log';
 import type { TrainerState } from '../formats/logs/trainer-state';
 import type { Save } from '../layouts/layout';
 import type { Replica } from '../model/checkpoint';
+import type { SavedCrcs } from '../model/checksums';
 import type { Detail } from '../model/detail';
 import type { ErrorKind } from '../model/errors';
 import type { Statistics } from '../model/measurements';
@@ -31,7 +32,7 @@ export type Outcome<Held = OpenedContents> =
   | {
       readonly kind: 'checkpoints';
       readonly contents: Held;
-      readonly save?: Omit<Save, 'kind' | 'draft' | 'format'>;
+      readonly save?: Omit<Save, 'kind' | 'draft' | 'format' | 'crcs'>;
     }
   /** A layout accounts for it under another file. */
   | { readonly kind: 'part'; readonly format?: string }
@@ -60,6 +61,7 @@ interface Opened {
   readonly stored?: readonly InputFile[];
   /** It is a zip, or has the name of one, so its members have CRCs. */
   readonly isZip?: boolean;
+  readonly crcs?: SavedCrcs;
   /** The paths that it asked for, found or not. It is opened again when one comes or goes. */
   readonly references: readonly string[];
 }

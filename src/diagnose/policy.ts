@@ -153,7 +153,10 @@ const RULES: { readonly [Kind in Fact['kind']]: Rule<Kind> } = {
   'weights-reset': (fact, all) => (isEffect(fact, all) ? undefined : errorFrom(fact.index)),
   copy: () => QUIET,
   diverged: ({ index, onset }, all) => ({ ...errorFrom(onset), isQuiet: isReset(all, index) }),
-  'replica-mismatch': ({ among, index }) => (among === 'weights' ? errorFrom(index) : QUIET),
+  'replica-mismatch'({ among, index, mayBeShares, spoiled }) {
+    if (among !== 'weights') return QUIET;
+    return mayBeShares && !spoiled ? warningFrom() : errorFrom(index);
+  },
   'stale-file': ({ index, cause }) => ({
     severity: 'warning',
     spoils: cause === 'shard' ? [index] : undefined,

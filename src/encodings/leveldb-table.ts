@@ -1,5 +1,5 @@
 // LevelDB's sorted table, in which TensorFlow keeps the index of a checkpoint.
-import { crc32c } from '../bytes/codecs/crc32c';
+import { maskedCrc32c } from '../bytes/crc32c';
 import { hasMagic } from '../bytes/view';
 import { ScopeError } from '../model/errors';
 import { checkLimit } from '../model/limits';
@@ -19,9 +19,6 @@ const WHAT = 'index';
 export const endsAsTable = (bytes: Uint8Array): boolean =>
   bytes.length >= FOOTER_BYTES && hasMagic(bytes, MAGIC, bytes.length - MAGIC.length);
 
-/** A CRC as LevelDB and TensorFlow store it. */
-export const masked = (crc: number): number => (((crc >>> 15) | (crc << 17)) + 0xa282ead8) >>> 0;
-
 export function readTable(bytes: Uint8Array): TableEntry[] {
   const table = new ByteReader(bytes, WHAT);
   let spent = 0;
@@ -32,7 +29,7 @@ export function readTable(bytes: Uint8Array): TableEntry[] {
     table.at = start;
     const sealed = table.take(size + 1);
     checkLimit('headerBytes', (spent += size));
-    if (size < 4 || table.u32() !== masked(crc32c(sealed))) throw table.damaged();
+    if (size < 4 || table.u32() !== maskedCrc32c(sealed)) throw table.damaged();
     if (sealed[size] !== 0)
       throw new ScopeError(
         'unsupported',

@@ -50,8 +50,9 @@ function varint(cursor: Cursor): Exact {
   throw damaged();
 }
 
-function scalar(cursor: Cursor, wire: number): Exact {
+function scalar(cursor: Cursor, wire: number, kind: Kind | undefined): Exact {
   if (wire === WIRE.varint) return varint(cursor);
+  if (wire === WIRE.fixed32 && kind === 'integers') return cursor.u32();
   if (wire === WIRE.fixed32) return viewOf(cursor.take(4)).getFloat32(0, true);
   if (wire === WIRE.fixed64) return viewOf(cursor.take(8)).getFloat64(0, true);
   throw damaged();
@@ -89,7 +90,7 @@ class Reader {
       if (tag < 8 || tag >= 2 ** 31) throw damaged();
       const [name, kind] = schema[tag >> 3] ?? [];
       if ((tag & 7) !== WIRE.delimited) {
-        const value = scalar(cursor, tag & 7);
+        const value = scalar(cursor, tag & 7, kind);
         if (name && (kind === 'integers' || kind === 'run')) this.add(message, name, value);
         continue;
       }

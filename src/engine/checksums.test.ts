@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { expect, test, vi } from 'vitest';
-import { filesOf } from '../../test/support/catalog';
+import { catalogOf, filesOf } from '../../test/support/catalog';
 import { inputFile, reportOf, scanInputs } from '../../test/support/session';
 
 const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
@@ -35,9 +35,35 @@ test.each([
   'odd-torch-deflated',
   'numpy-npz-compressed',
   'keras-model',
+  'dcp-two-ranks',
+  'dcp-fsdp',
 ])('the CRCs of %s hold, and the verdict says so', async (name) => {
   const { text, bad } = await verdictOf(await filesOf(name));
   expect([bad, text]).toEqual([[], expect.stringMatching(/Verified: .*the CRC of \d+ zip member/)]);
+});
+
+test.each(['tf-dtypes', 'tf-manager', 'tf-saved-model', 'tf-sliced', 'tf-version-1'])(
+  'the CRCs in the index of %s hold',
+  async (name) => {
+    const { text, bad } = await verdictOf(await filesOf(name));
+    expect([bad, text]).toEqual([[], expect.stringMatching(/the CRC of \d+ stored tensor/)]);
+  },
+);
+
+test.each([
+  ['tf-sliced', /\.data-/],
+  ['tf-manager', /\.data-/],
+  ['dcp-two-ranks', /\.distcp$/],
+])('one altered bit in %s is found, and its tensor named', async (name, data) => {
+  const files = await filesOf(name);
+  const { tensors } = (await catalogOf(files)).checkpoints[0];
+  const tensor = tensors.find(({ shape, role }) => shape.length > 1 && role === 'weight');
+  const { origin, offset } = tensor.values.pieces[0];
+  const path = Object.keys(files).find(
+    (one) => data.test(one) && files[one].length === origin.size,
+  );
+  const { bad } = await verdictOf({ ...files, [path]: flipped(files[path], offset) });
+  expect(bad).toMatchObject([{ severity: 'error', tensor: tensor.name }]);
 });
 
 test('CRCs that were not written are not called verified', async () => {

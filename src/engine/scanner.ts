@@ -4,6 +4,7 @@ import { plan } from '../measure/scan/plan';
 import { TOO_MANY_REPEATS, type ScanTask } from '../measure/scan/tasks';
 import { isLongScan, triage } from '../measure/scan/triage';
 import type { Run } from '../model/checkpoint';
+import { crcKindOf, type CrcKind } from '../model/checksums';
 import { isCancelled, toScopeError } from '../model/errors';
 import type { MeasurementStore } from '../model/measurement-store';
 import type { Chain } from '../model/measurements';
@@ -42,7 +43,7 @@ export class Scanner {
   /** Null while no scan runs. */
   progress: Progress | null = null;
   /** The ids of the files whose CRCs are taken as they are read. */
-  private zips = new Set<string>();
+  private crcs = new Map<string, CrcKind>();
 
   constructor(
     readonly pool: Pool,
@@ -78,7 +79,7 @@ export class Scanner {
         .map(([checksum]) => checksum)
         .filter(({ kind }) => (kind === 'sha256') === isHash),
     );
-    this.zips = new Set(crcs!.map(({ origin }) => rootOf(origin).id));
+    this.crcs = new Map(crcs!.map((sum) => [rootOf(sum.origin).id, crcKindOf(sum)]));
     for (const { origin } of hashes!) pass.progress.totalBytes += origin.size;
     const tasks = await this.plan(chains, pass);
     for (const run of isLongScan(tasks) ? runs : []) {
@@ -116,7 +117,7 @@ export class Scanner {
 
   private async work(tasks: readonly ScanTask[], pass: Pass): Promise<void> {
     const { width } = this.pool;
-    const batches = batchesOf(tasks, this.store.tables, width, this.zips);
+    const batches = batchesOf(tasks, this.store.tables, width, this.crcs);
     const yieldIfDue = yielder(PLANNING_MS, pass.signal);
     const feed = async (): Promise<void> => {
       for (const batch of batches) {

@@ -37,6 +37,11 @@ export class DataFiles {
     return origin ? cutOff() : unreadable(`It is in ${this.shown(path)}, which is missing.`);
   }
 
+  /** Those that were asked for and are missing or short. */
+  get lostPaths(): string[] {
+    return [...this.losses.keys()];
+  }
+
   get hasLosses(): boolean {
     return this.losses.size > 0;
   }

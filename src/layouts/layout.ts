@@ -3,6 +3,7 @@ import type { ByteSource } from '../bytes/source';
 import type { CheckpointDraft, OpenContext } from '../formats/format';
 import type { Log } from '../formats/logs/log';
 import type { TrainerState } from '../formats/logs/trainer-state';
+import type { SavedCrcs } from '../model/checksums';
 
 export interface Claim {
   /** What a refusal names: its folder, or the file that leads it. */
@@ -37,6 +38,8 @@ export interface Save {
   /** For people: `DeepSpeed ZeRO-3`. */
   readonly format: string;
   readonly draft: CheckpointDraft;
+  /** By the paths of its files. */
+  readonly crcs?: ReadonlyMap<string, SavedCrcs>;
 }
 
 /** A file which says that its folder is one save, and how far training had got. */

@@ -168,6 +168,20 @@ describe('a file for each rank', () => {
     expect(lostIn(checkpoint)).not.toContain('layers.0.attention.wk.weight');
   });
 
+  test.each([
+    ['shares', [0, 1, -1, 0], 1, 'warning', 'tensor-parallel shares'],
+    ['copies that drifted', [1, 0.1, 0, 1], 1, 'error', 'different weights'],
+    ['copies that never agreed', [0, 1, -1, 0], 1.1, 'error', 'different weights'],
+    ['shares with a NaN', [0, 1, NaN, 0], 1, 'error', 'Rank 1 holds NaN'],
+  ])('files of like shapes that are %s', async (_, matrix, norm, severity, words) => {
+    const rank = (values, gain) =>
+      bytesOf(torchSave({ 'fc.weight': stored(values, [2, 2]), 'norm.weight': stored([gain, 1]) }));
+    const files = { 'model_rank0.pt': rank([1, 0, 0, 1], 1), 'model_rank1.pt': rank(matrix, norm) };
+    expect(await findingsOf(files)).toMatchObject([
+      { kind: 'replica-mismatch', severity, message: expect.stringContaining(words) },
+    ]);
+  });
+
   test('copies are compared, and an adapter’s ranks are no ranks', async () => {
     const copies = {
       'step_1_rank0.safetensors': weights('fc.weight'),
@@ -179,6 +193,19 @@ describe('a file for each rank', () => {
         .checkpoints,
     ).toHaveLength(2);
   });
+});
+
+test('Orbax’s chunks name their hosts, also where one host’s files are missing', async () => {
+  const files = without(await filesOf('orbax-two-hosts'), /\/30\//);
+  const kernelIn = ({ tensors }) => tensors.find(({ name }) => name === 'params/Dense_0/kernel');
+  const [whole] = (await catalogOf(files)).checkpoints;
+  const hosts = kernelIn(whole).values.chunks.map(({ rank }) => rank);
+  expect(new Set(hosts)).toEqual(new Set([0, 1]));
+  expect(whole.writers.hosts.map(({ present }) => present)).toEqual([true, true]);
+
+  const [lacking] = (await catalogOf(without(files, /process_1/))).checkpoints;
+  expect(kernelIn(lacking).values.pieces.map(({ rank }) => rank)).toEqual(hosts);
+  expect(lacking.writers.hosts.map(({ present }) => present)).toEqual([true, false]);
 });
 
 describe('a distributed checkpoint', () => {

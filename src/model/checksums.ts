@@ -1,4 +1,20 @@
-import type { Origin } from './origin';
+import type { Origin, Span } from './origin';
+
+/** Zip's, and Castagnoli's, which TensorFlow uses. */
+export type CrcKind = 'crc32' | 'crc32c';
+
+/** A part of a file, and the CRC that was saved for it. */
+export interface Member {
+  readonly name?: string;
+  readonly span: Span;
+  readonly expected: number;
+}
+
+/** The CRCs that a layout met while it opened a file. */
+export interface SavedCrcs {
+  readonly kind: CrcKind;
+  readonly members: readonly Member[];
+}
 
 /** Something that a file's bytes can be held against. */
 export interface Checksum {
@@ -6,8 +22,9 @@ export interface Checksum {
   readonly id: string;
   readonly file: string;
   readonly origin: Origin;
-  /** `zip` stands for the CRCs of all its members. The others are of the whole file. */
-  readonly kind: 'zip' | 'crc32' | 'sha256';
+  /** `zip` stands for the CRCs of all its members. The others are of `members`, or else of the whole file. */
+  readonly kind: 'zip' | CrcKind | 'sha256';
+  readonly members?: readonly Member[];
   /** In hex. */
   readonly expected?: string;
   /** For people: `SHA256SUMS`, `its host`. */
@@ -17,8 +34,10 @@ export interface Checksum {
 /** Bytes of the origin with this id. */
 export type Place = readonly [origin: string, offset: number, length: number];
 
-/** A place, and the CRC-32 of its bytes. */
-export type PlaceCrc = readonly [...Place, crc: number];
+/** A place, and the CRC of its bytes. */
+export type PlaceCrc = readonly [...Place, crc: number, kind: CrcKind];
+
+export const crcKindOf = ({ kind }: Checksum): CrcKind => (kind === 'crc32c' ? kind : 'crc32');
 
 export interface Verification {
   /** How many sums were found right. A zip may have none. */

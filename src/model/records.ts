@@ -17,7 +17,12 @@ export interface Rank {
 /** Who wrote a checkpoint: devices with a place in a cluster, or only numbered ranks. */
 export type Writers =
   | { readonly kind: 'devices'; readonly devices: readonly Device[] }
-  | { readonly kind: 'ranks'; readonly ranks: readonly Rank[] };
+  | {
+      readonly kind: 'ranks';
+      readonly ranks: readonly Rank[];
+      /** Where the ranks are devices and their hosts wrote for them. A piece's rank is then its host's. */
+      readonly hosts?: readonly Rank[];
+    };
 
 export interface Decision {
   readonly name: string;

@@ -1,6 +1,5 @@
 // Small writers of the trees in which Orbax and TensorFlow keep their keys.
-import { crc32c } from '../../src/bytes/codecs/crc32c';
-import { masked } from '../../src/encodings/leveldb-table';
+import { crc32c, maskedCrc32c } from '../../src/bytes/crc32c';
 
 const u32 = (value: number) => Buffer.from(Uint32Array.of(value).buffer);
 
@@ -75,7 +74,7 @@ export function ocdbtOf(body: Uint8Array) {
 
 function sealedBlock(block: Uint8Array) {
   const typed = Buffer.concat([block, Buffer.of(0)]);
-  return Buffer.concat([typed, u32(masked(crc32c(typed)))]);
+  return Buffer.concat([typed, u32(maskedCrc32c(typed))]);
 }
 
 /** A LevelDB table of one block. */

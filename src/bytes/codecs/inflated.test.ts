@@ -3,6 +3,7 @@ import { constants, deflateRawSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { blobOrigin } from '../blob';
+import { crc32c } from '../crc32c';
 import { crc32, joinCrc32 } from './crc32';
 import { decompressed } from './whole-file';
 import { inflatedOrigin, inflatedSource } from './inflated';
@@ -159,6 +160,11 @@ test('the CRC-32 is zlib’s, of any length and in any two parts', () =>
           crc32(second, crc32(first)),
           joinCrc32(crc32(first), crc32(second), second.length),
         ]).toEqual(Array(2).fill(gzip.readUInt32LE(gzip.length - 8)));
+        const [one, two] = [first, second].map((part) => crc32(part, 0, 'crc32c'));
+        expect([
+          crc32(second, one, 'crc32c'),
+          joinCrc32(one, two, second.length, 'crc32c'),
+        ]).toEqual(Array(2).fill(crc32c(Buffer.concat([first, second]))));
       },
     ),
     { seed: 4, numRuns: 200 },

@@ -35,7 +35,7 @@ function tensorsIn({ tensors }: Checkpoint, [origin, offset, length]: Place): Te
 
 export const badChecksum: Detector<BadChecksum> = function* ({ run, study }) {
   const failures: BadChecksum['failures'][number][] = [];
-  const passed = { crcs: 0, hashes: 0 };
+  const passed = { zip: 0, crc32: 0, crc32c: 0, sha256: 0 };
   const seen = new Set<string>();
   const obstacles: string[] = [];
   let pending = 0;
@@ -49,7 +49,7 @@ export const badChecksum: Detector<BadChecksum> = function* ({ run, study }) {
       seen.add(checksum.id);
       if (!found) pending++;
       else if (found.obstacle) obstacles.push(`${checksum.file}: ${found.obstacle}`);
-      else passed[checksum.kind === 'sha256' ? 'hashes' : 'crcs'] += found.passed;
+      else passed[checksum.kind] += found.passed;
     }
   }
   if (pending > 0)
@@ -59,6 +59,8 @@ export const badChecksum: Detector<BadChecksum> = function* ({ run, study }) {
     yield { kind: 'bad-checksum', index: failures[0]!.index, failures };
     return;
   }
-  if (passed.crcs > 0) yield verified(`the CRC of ${plural(passed.crcs, 'zip member')}`);
-  if (passed.hashes > 0) yield verified(`the SHA-256 of ${plural(passed.hashes, 'file')}`);
+  const members = passed.zip + passed.crc32;
+  if (members > 0) yield verified(`the CRC of ${plural(members, 'zip member')}`);
+  if (passed.crc32c > 0) yield verified(`the CRC of ${plural(passed.crc32c, 'stored tensor')}`);
+  if (passed.sha256 > 0) yield verified(`the SHA-256 of ${plural(passed.sha256, 'file')}`);
 };

@@ -12,6 +12,7 @@ const hitBy = ({ member, tensors }: Failure): Failure['tensors'] =>
 
 function faultOf({ checksum: { file, kind, statedBy }, member }: Failure): string {
   const name = file.split('/').at(-1)!;
+  if (kind === 'crc32c') return `A tensor in ${name} does not have the CRC that was saved with it`;
   if (member !== undefined)
     return `The member ${member} of ${name} does not have the CRC that was saved with it`;
   return `${name} does not have the ${kind === 'sha256' ? 'SHA-256' : 'CRC'} that ${statedBy} lists`;

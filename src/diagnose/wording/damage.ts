@@ -105,11 +105,33 @@ export const untrainedAdapter: Wording<'untrained-adapter'> = (
 };
 
 export const replicaMismatch: Wording<'replica-mismatch'> = (
-  { index, among, mismatches },
+  { index, among, mismatches, mayBeShares, spoiled },
   { run },
 ) => {
+  if (spoiled) {
+    const target = valuesAt(run, index, spoiled.tensor);
+    const headline = say`Rank ${String(spoiled.rank)} holds NaN or Inf${atPlace(run, index, target)}`;
+    return {
+      lines: [say`${strong(headline)}, in its own ${tensorLink(spoiled.tensor, target)}.`],
+      remedy:
+        'The first rank’s values are the ones shown. Open that rank’s file alone to see where.',
+      target,
+      marks: markAt(index, 'ranks differ', 'error'),
+    };
+  }
   const { tensor, rank, delta } = mismatches[0]!;
   const target = valuesAt(run, index, tensor);
+  if (mayBeShares) {
+    const title = say`The ranks’ files may be tensor-parallel shares, and not copies${atPlace(run, index, target)}`;
+    return {
+      lines: [
+        say`${strong(title)}: ${tensorLink(tensor, target)} has one shape and unrelated values in them. Nothing in the files says how they join, so only the first rank’s tensors are shown.`,
+      ],
+      remedy:
+        'If the model is cut across ranks, merge it with the code that saved it, or open each file alone. If they should be copies, the ranks began from different weights.',
+      target,
+    };
+  }
   const headline = say`The ranks hold different ${among}${atPlace(run, index, target)}`;
   const others =
     mismatches.length > 1

@@ -118,6 +118,8 @@ export const execution: Schema<Execution> = v.object({
   inferred: v.optional(v.boolean()),
 });
 
+const ranks = v.array(v.object({ rank: whole, present: v.boolean(), files: texts }));
+
 export const writers: Schema<Writers> = v.variant('kind', [
   v.object({
     kind: v.literal('devices'),
@@ -125,7 +127,8 @@ export const writers: Schema<Writers> = v.variant('kind', [
   }),
   v.object({
     kind: v.literal('ranks'),
-    ranks: v.array(v.object({ rank: whole, present: v.boolean(), files: texts })),
+    ranks,
+    hosts: v.optional(ranks),
   }),
 ]);
 

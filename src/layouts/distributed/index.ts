@@ -9,6 +9,7 @@ import { folderOf, groupBy, nameOf, resolvePath } from '../../formats/paths';
 import { progressFrom } from '../../formats/progress';
 import { unknownType, unreadable } from '../../formats/stored';
 import type { Problem } from '../../model/checkpoint';
+import type { SavedCrcs } from '../../model/checksums';
 import type { Detail } from '../../model/detail';
 import { isDType } from '../../model/dtypes';
 import { ScopeError } from '../../model/errors';
@@ -170,6 +171,11 @@ export const open: Layout['open'] = async ({ path: lead, files }, context) => {
     writers: { kind: 'ranks', ranks } as const,
     ...progress,
   };
+  const crcs = new Map<string, SavedCrcs>();
+  for (const [file, some] of byFile) {
+    const members = some.flatMap((item) => item.members ?? []);
+    if (members.length > 0) crcs.set(resolvePath(lead, file), { kind: 'crc32', members });
+  }
   const format = 'PyTorch distributed checkpoint';
   return [
     {
@@ -179,6 +185,7 @@ export const open: Layout['open'] = async ({ path: lead, files }, context) => {
       files: [...all, ...files.filter(isChunks)],
       format,
       draft,
+      crcs,
     },
   ];
 };

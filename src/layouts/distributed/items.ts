@@ -9,6 +9,7 @@ import { groupBy, resolvePath } from '../../formats/paths';
 import { open as openSafetensors } from '../../formats/safetensors';
 import { loadArchive } from '../../formats/torch/archive';
 import { unpack } from '../../formats/torch/draft';
+import type { Member } from '../../model/checksums';
 import type { Detail } from '../../model/detail';
 import { isCancelled, toScopeError } from '../../model/errors';
 import type { LayoutContext } from '../layout';
@@ -18,6 +19,7 @@ const READS_AT_ONCE = 8;
 
 interface Loaded extends Pick<CheckpointDraft, 'tensors' | 'unread'> {
   readonly rest?: Detail;
+  readonly members?: readonly Member[];
   readonly failure?: string;
   readonly isMissing?: boolean;
   readonly missingBytes?: number;
@@ -30,6 +32,21 @@ type Table = ReadonlyMap<string, TensorDraft>;
 async function tableAt(file: ByteSource, offset: number, context: OpenContext): Promise<Table> {
   const contents = await openSafetensors(partOf(file, offset, file.size - offset), context);
   return new Map(contents?.checkpoints[0]?.tensors.map((tensor) => [tensor.name, tensor]));
+}
+
+/** The pickle and the values, where their CRCs were written. The rest only names versions. */
+async function membersOf(zip: Zip, item: string): Promise<Member[]> {
+  const members: Member[] = [];
+  for (const entry of zip.entries.values()) {
+    const [, inner] = /\/(data\.pkl|data\/[^/]+)$/.exec(entry.name) ?? [];
+    if (inner && entry.crc32 !== 0)
+      members.push({
+        name: `${item}/${inner}`,
+        span: await zip.locate(entry),
+        expected: entry.crc32,
+      });
+  }
+  return members;
 }
 
 /** `lead` is the path of the metadata. */
@@ -67,7 +84,7 @@ export function loadItems(
       const zip = await Zip.open(partOf(source, offset, length), context.signal);
       const { value, storages } = await loadArchive(zip, context);
       const { tensors, details, unread } = await unpack(new Map([[name, value]]), storages);
-      return { tensors, unread, rest: details.get(name) };
+      return { tensors, unread, rest: details.get(name), members: await membersOf(zip, name) };
     } catch (error) {
       if (isCancelled(error)) throw error;
       const { kind, message } = toScopeError(error);

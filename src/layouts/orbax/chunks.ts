@@ -1,5 +1,5 @@
 // From a zarr array's description to where each of its chunks lies.
-import { crc32c } from '../../bytes/codecs/crc32c';
+import { crc32c } from '../../bytes/crc32c';
 import { mapConcurrently } from '../../bytes/concurrently';
 import { sourceOf } from '../../bytes/sources';
 import { uint64At, viewOf } from '../../bytes/view';
@@ -9,7 +9,6 @@ import { transposedOf } from '../../model/derived';
 import type { Detail } from '../../model/detail';
 import { bytesFor, DTYPES, isDType, type DType } from '../../model/dtypes';
 import { checkLimit } from '../../model/limits';
-import type { Span } from '../../model/origin';
 import {
   countOf,
   rowMajorStrides,
@@ -21,6 +20,8 @@ import {
 import { within } from '../claims';
 import type { DataFiles } from '../data-files';
 import type { LayoutContext } from '../layout';
+import { withHolders } from '../tiling';
+import { hostOf } from './hosts';
 import type { Store } from './ocdbt';
 import type { ZarrArray } from './zarr';
 
@@ -73,7 +74,17 @@ export class ChunkFinder {
     );
     const located = keys.map((key) => this.locate(key, name));
     const lost = located.find((span) => span !== null && 'kind' in span);
-    if (lost) return lost;
+    if (lost) {
+      const holders = keys.map((key, at) => {
+        const start = unravel(at, keyGrid).map((index, axis) => index * keyShape[axis]!);
+        const own = start.map((index, axis) => Math.min(keyShape[axis]!, shape[axis]! - index));
+        return { start, shape: own, rank: this.hostOf(key) };
+      });
+      return withHolders(
+        lost,
+        holders.filter(({ rank }) => rank !== undefined),
+      );
+    }
     const absent = located.indexOf(null);
     if (absent >= 0 && this.store.loss) return unreadable(this.store.loss);
     if (absent >= 0 && this.isComplete)
@@ -86,7 +97,7 @@ export class ChunkFinder {
     if (array.unsupported)
       return unreadable(`Its chunks are coded with ${array.unsupported}, which is not read.`);
 
-    const chunks = await this.chunksIn(array, located as (Span | null)[], keyGrid, grid);
+    const chunks = await this.chunksIn(array, located as (Chunk | null)[], keyGrid, grid);
     const isWhole = (chunk: Chunk | null): boolean =>
       !chunk ||
       (codec === 'raw' ? chunk.length === bytesFor(dtype, countOf(chunkShape)) : chunk.length > 0);
@@ -131,20 +142,28 @@ export class ChunkFinder {
     return unreadable(message);
   }
 
-  private locate(key: string, tensor: string): Span | Values | null {
+  private hostOf(key: string): number | undefined {
+    const value = this.store.values.get(key);
+    return value && 'path' in value ? hostOf(value.path) : undefined;
+  }
+
+  private locate(key: string, tensor: string): Chunk | Values | null {
     const value = this.store.values.get(key);
     const { folder } = this.store;
     // A host that lists no folders is asked for it.
     if (!value && folder !== undefined) this.context.source(within(folder, key));
     if (!value) return null;
-    if ('path' in value) return this.files.locate(value.path, value.offset, value.length, tensor);
+    if ('path' in value) {
+      const span = this.files.locate(value.path, value.offset, value.length, tensor);
+      return 'kind' in span ? span : { ...span, rank: hostOf(value.path) };
+    }
     return { origin: value.origin, offset: value.offset, length: value.bytes.length };
   }
 
   /** In the order of `grid`. Undefined where the index of a shard is damaged. */
   private async chunksIn(
     array: ZarrArray,
-    spans: readonly (Span | null)[],
+    spans: readonly (Chunk | null)[],
     keyGrid: Shape,
     grid: Shape,
   ): Promise<(Chunk | null)[] | undefined> {
@@ -166,7 +185,7 @@ export class ChunkFinder {
   }
 
   private async indexIn(
-    { origin, offset, length }: Span,
+    { origin, offset, length, rank }: Chunk,
     count: number,
     { shards }: ZarrArray,
   ): Promise<(Chunk | null)[] | undefined> {
@@ -175,7 +194,7 @@ export class ChunkFinder {
     if (dataBytes < 0) return undefined;
     // Within a data file a lone chunk is all that is not the index, which saves a read for each.
     if (count === 1 && dataBytes > 0 && length < origin.size && !shards?.isIndexFirst)
-      return [{ origin, offset, length: dataBytes }];
+      return [{ origin, offset, length: dataBytes, rank }];
     await this.context.progress(0);
     const start = offset + (shards?.isIndexFirst ? 0 : dataBytes);
     const index = await sourceOf(origin).read(start, length - dataBytes, this.context.signal);
@@ -190,7 +209,7 @@ export class ChunkFinder {
         uint64At(view, at * INDEX_ENTRY_BYTES),
         uint64At(view, at * INDEX_ENTRY_BYTES + 8),
       ];
-      return from >= 2 ** 63 ? null : { origin, offset: offset + from, length: size };
+      return from >= 2 ** 63 ? null : { origin, offset: offset + from, length: size, rank };
     });
     return chunks.every((chunk) => !chunk || chunk.offset + chunk.length <= offset + length)
       ? chunks

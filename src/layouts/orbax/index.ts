@@ -12,6 +12,7 @@ import type { Exact } from '../../model/measurements';
 import { claimsBy, readJson, within } from '../claims';
 import { DataFiles } from '../data-files';
 import type { Claim, Layout, LayoutContext, LogOfSave, Save } from '../layout';
+import { hostsOf } from './hosts';
 import { faultOf, readTree, type Item, type Tree } from './tree';
 
 const HEADER = '_CHECKPOINT_METADATA';
@@ -192,6 +193,7 @@ export const open: Layout['open'] = async (own, context) => {
   const metrics = names.includes(METRICS) ? details.get('metrics') : fieldAt(header, 'metrics');
   const loss = stored.loss ?? numberIn(fieldAt(metrics, 'loss'));
   const devices = [...new Set(trees.flatMap((tree) => tree.devices))].sort((a, b) => a - b);
+  const hosts = hostsOf(names, data.lostPaths);
   const logs = names.includes(METRICS) ? logOf(within(root, METRICS), metrics, step) : [];
   const save: Save = {
     kind: 'save',
@@ -215,6 +217,7 @@ export const open: Layout['open'] = async (own, context) => {
         writers: {
           kind: 'ranks',
           ranks: devices.map((rank) => ({ rank, present: true, files: [] })),
+          ...(hosts && { hosts }),
         },
       }),
     },

@@ -1,6 +1,6 @@
 // TensorStore's OCDBT: a B-tree of keys whose values lie inline or in data files.
 import { blobOrigin } from '../../bytes/blob';
-import { crc32c } from '../../bytes/codecs/crc32c';
+import { crc32c } from '../../bytes/crc32c';
 import { decompressed } from '../../bytes/codecs/whole-file';
 import { mapConcurrently } from '../../bytes/concurrently';
 import { sourceOf } from '../../bytes/sources';

@@ -1,4 +1,5 @@
 // What a TensorFlow `.index` says of each tensor.
+import { unmasked } from '../../bytes/crc32c';
 import { Cursor } from '../../bytes/cursor';
 import type { ByteSource } from '../../bytes/source';
 import { textOf } from '../../bytes/view';
@@ -18,6 +19,7 @@ type Entry = Fields<{
   shard: Exact;
   offset: Exact;
   bytes: Exact;
+  crc: Exact;
   slices: Fields<{ extents: Extent }>;
 }>;
 
@@ -35,6 +37,7 @@ const ENTRY: Schema<Entry> = {
   3: ['shard', 'integers'],
   4: ['offset', 'integers'],
   5: ['bytes', 'integers'],
+  6: ['crc', 'integers'],
   7: ['slices', () => SLICE],
 };
 
@@ -50,6 +53,7 @@ export interface Slice extends Box {
   readonly shard: number;
   readonly offset: number;
   readonly bytes: number;
+  readonly crc?: number;
 }
 
 export interface Variable {
@@ -115,6 +119,7 @@ export async function readBundle(index: ByteSource, context: LayoutContext): Pro
       shard: numberIn(held.shard),
       offset: numberIn(held.offset),
       bytes: numberIn(held.bytes),
+      crc: held.crc && unmasked(numberIn(held.crc)),
     });
     const slices = entry.slices?.flatMap(({ extents = [] }) => {
       const held = parts.get(sliceKey(bytes, extents));

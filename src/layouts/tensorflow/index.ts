@@ -1,5 +1,5 @@
 // A TensorFlow checkpoint, `PREFIX.index` with its data files, alone or as a SavedModel's variables.
-import { joinedOrigin } from '../../bytes/joined';
+import { joinedOrigin, unsliced } from '../../bytes/joined';
 import { hasMagic } from '../../bytes/view';
 import { endsAsTable, FOOTER_BYTES } from '../../encodings/leveldb-table';
 import type { TensorDraft } from '../../formats/format';
@@ -8,6 +8,7 @@ import { progressFrom } from '../../formats/progress';
 import { roleOf } from '../../formats/roles';
 import { isSize, unknownType, unreadable } from '../../formats/stored';
 import type { Unread } from '../../model/checkpoint';
+import type { Member } from '../../model/checksums';
 import { bytesFor, isDType } from '../../model/dtypes';
 import { ScopeError } from '../../model/errors';
 import { countOf, denseValues, type Role, type Values } from '../../model/tensor';
@@ -54,11 +55,12 @@ function describe(
   { shards, bigEndian }: Bundle,
   prefix: string,
   files: DataFiles,
-): { tensors: TensorDraft[]; unread: Unread[] } {
+): { tensors: TensorDraft[]; unread: Unread[]; crcs: Save['crcs'] } {
   const padded = (number: number): string => String(number).padStart(5, '0');
   const pathOf = ({ shard }: Slice): string =>
     `${prefix}.data-${padded(shard)}-of-${padded(shards)}`;
   const [tensors, unread]: [TensorDraft[], Unread[]] = [[], []];
+  const crcs = new Map<string, { kind: 'crc32c'; members: Member[] }>();
   for (const { key, dtype, shape, slices } of variables) {
     const name = key.replace('/.ATTRIBUTES/VARIABLE_VALUE', '');
     const isListed = !['string', 'variant', 'resource'].includes(dtype);
@@ -69,6 +71,12 @@ function describe(
       const origin = joinedOrigin(spans.filter((span) => 'origin' in span));
       if (dtype !== 'string') unread.push({ name, what: `a TensorFlow ${dtype}`, origin });
       continue;
+    }
+    for (const [at, slice] of slices.entries()) {
+      const [span, path] = [spans[at]!, pathOf(slice)];
+      if ('kind' in span || slice.crc === undefined) continue;
+      if (!crcs.has(path)) crcs.set(path, { kind: 'crc32c', members: [] });
+      crcs.get(path)!.members.push({ name, span: unsliced(span), expected: slice.crc });
     }
     const valuesIn = (slice: Slice, at: number): Values => {
       const span = spans[at]!;
@@ -89,7 +97,7 @@ function describe(
       : (tiles[0]?.values ?? unknownType(dtype));
     tensors.push({ name, dtype, shape, values, ...placeOf(name) });
   }
-  return { tensors, unread };
+  return { tensors, unread, crcs };
 }
 
 function withoutIndex(path: string, files: readonly string[]): ScopeError {
@@ -115,7 +123,7 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
   const prefix = path.replace(PART, '');
   const bundle = await readBundle(index, context);
   const data = new DataFiles(context, folderOf(path));
-  const { tensors, unread } = describe(bundle.variables, bundle, prefix, data);
+  const { tensors, unread, crcs } = describe(bundle.variables, bundle, prefix, data);
   const graph = files.find(
     (file) => nameOf(file).startsWith('saved_model.') || file.endsWith('.meta'),
   );
@@ -136,6 +144,7 @@ export const open: Layout['open'] = async ({ path, files }, context) => {
     files: [path, ...files.filter((file) => file !== path)],
     format: isSavedModel ? 'TensorFlow SavedModel' : 'TensorFlow checkpoint',
     draft: { tensors, unread, problems: data.problems(), ...progress },
+    crcs,
   };
   return [save];
 };

@@ -4,7 +4,14 @@ import { crc32, joinCrc32 } from '../../bytes/codecs/crc32';
 import { placeOf, unsliced } from '../../bytes/joined';
 import { sourceOf } from '../../bytes/sources';
 import { hasMagic } from '../../bytes/view';
-import type { Checksum, PlaceCrc, Verification } from '../../model/checksums';
+import {
+  crcKindOf,
+  type Checksum,
+  type CrcKind,
+  type Member,
+  type PlaceCrc,
+  type Verification,
+} from '../../model/checksums';
 import { isCancelled, toScopeError } from '../../model/errors';
 import type { Origin, Span } from '../../model/origin';
 import { readRanges, type ByteRange } from '../../values/ranges';
@@ -16,12 +23,6 @@ export interface VerifyContext {
   readonly signal: AbortSignal;
   /** Awaited for each chunk that is read. */
   advance(bytes: number): Promise<void>;
-}
-
-interface Member {
-  readonly name?: string;
-  readonly span: Span;
-  readonly expected: number;
 }
 
 /** A part of a member, whose CRC is known or is still to be read. */
@@ -60,12 +61,13 @@ function segmentsOf(
 
 async function verifyMembers(
   members: readonly Member[],
+  kind: CrcKind,
   crcs: readonly PlaceCrc[],
   context: VerifyContext,
 ): Promise<Verification> {
   const known = new Map<string, PlaceCrc[]>();
   for (const place of crcs.toSorted((a, b) => a[1] - b[1] || b[2] - a[2])) {
-    if (!known.get(place[0])?.push(place)) known.set(place[0], [place]);
+    if (place[4] === kind && !known.get(place[0])?.push(place)) known.set(place[0], [place]);
   }
   const unread = new Map<string, { origin: Origin; segments: Segment[] }>();
   const parts = members.map(({ span }) => {
@@ -75,14 +77,16 @@ async function verifyMembers(
   });
   for (const { origin, segments } of unread.values()) {
     for await (const { range, bytes } of readRanges(origin, segments, context.signal)) {
-      range.crc = crc32(bytes, range.crc);
+      range.crc = crc32(bytes, range.crc, kind);
       await context.advance(bytes.length);
     }
   }
   const failed = members.filter(
     ({ expected }, at) =>
-      parts[at]!.reduce((sum, { crc, length }) => (sum ? joinCrc32(sum, crc, length) : crc), 0) !==
-      expected,
+      parts[at]!.reduce(
+        (sum, { crc, length }) => (sum ? joinCrc32(sum, crc, length, kind) : crc),
+        0,
+      ) !== expected,
   );
   return {
     passed: members.length - failed.length,
@@ -130,8 +134,10 @@ export async function verify(
     const members =
       kind === 'zip'
         ? await membersOf(origin, context.signal)
-        : [{ span: wholeOf(origin), expected: Number.parseInt(expected, 16) }];
-    return await verifyMembers(members, crcs, context);
+        : (checksum.members ?? [
+            { span: wholeOf(origin), expected: Number.parseInt(expected, 16) },
+          ]);
+    return await verifyMembers(members, crcKindOf(checksum), crcs, context);
   } catch (error) {
     if (isCancelled(error)) throw error;
     return { passed: 0, failed: [], obstacle: toScopeError(error).message };

@@ -10,7 +10,7 @@ import type { Region } from './region';
 import type { Rounded } from './rounding';
 import type { RowSums } from './rows';
 import type { PartZeros } from './zero-runs';
-import type { PlaceCrc } from '../../model/checksums';
+import type { CrcKind, PlaceCrc } from '../../model/checksums';
 
 export const HEAD_VALUES = 8;
 
@@ -25,8 +25,8 @@ export interface Contiguous {
 export type PartInput = (Contiguous | { readonly tensor: Readable }) & {
   /** Whether its statistics are wanted, or only its values, for the deltas. */
   readonly measured: boolean;
-  /** Whether the CRCs of its bytes are wanted with them. */
-  readonly takesCrcs: boolean;
+  /** The kind of CRC that is wanted of its bytes, with them. */
+  readonly crc?: CrcKind;
   /** True where the tensor's head is this input's first values; else a tensor to read it from. */
   readonly head: boolean | Readable;
   /** How the input before and this one were rounded, where their types differ. */

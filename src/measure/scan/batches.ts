@@ -1,4 +1,5 @@
 // Cuts tasks into parts of bounded size, and packs those into batches for the workers.
+import type { CrcKind } from '../../model/checksums';
 import { clamp } from '../../model/clamp';
 import { bytesFor } from '../../model/dtypes';
 import { deltaOf, statisticsOf } from '../../model/measurements';
@@ -138,7 +139,7 @@ const isKnown = ({ chains }: ScanTask, known: WritableTables): boolean =>
 function* partsOf(
   task: ScanTask,
   known: WritableTables,
-  zips: ReadonlySet<string>,
+  crcs: ReadonlyMap<string, CrcKind>,
 ): Generator<ScheduledPart> {
   const { chains, sources, axes, isMixed } = task;
   const { shape } = sources[0]!;
@@ -149,9 +150,7 @@ function* partsOf(
   const runs = sources.map((source) => (isTiled ? [] : runsOf(source)));
   const passed = runs.map(() => 0);
   const roundings = sources.map((_, at) => roundingAt(task, at));
-  const isInZip = sources
-    .map(startOf)
-    .map((start) => start !== undefined && zips.has(rootOf(start.origin).id));
+  const crcKinds = sources.map(startOf).map((start) => start && crcs.get(rootOf(start.origin).id));
   const hasRows = wantsRows(task);
   const isAsStored = chains[0].every(
     (tensor, at) =>
@@ -168,13 +167,13 @@ function* partsOf(
     const inputs = sources.map((source, at): PartInput => {
       const [tensor, measured] = [chains[0][at]!, wanted[at]!];
       const head = measured && order === 0 && (source === tensor && holdsHead ? true : tensor);
-      const [rounding, takesCrcs] = [roundings[at], measured && isInZip[at]!];
+      const [rounding, crc] = [roundings[at], measured ? crcKinds[at] : undefined];
       while ((runs[at]![passed[at]!]?.to ?? Infinity) <= position) passed[at]!++;
       const run = runs[at]![passed[at]!];
       if (!run || run.to < position + count)
-        return { tensor: { shape, values: source.values }, measured, takesCrcs, head, rounding };
+        return { tensor: { shape, values: source.values }, measured, crc, head, rounding };
       const [{ origin, dtype }, offset] = [run, offsetOf(run, position)];
-      return { origin, offset, dtype, measured, takesCrcs, head, rounding };
+      return { origin, offset, dtype, measured, crc, head, rounding };
     });
     const bytes = count && (task.bytes * count) / countOf(shape);
     const heldBytes = inputs.length > 1 ? count * heldWidth : 0;
@@ -187,21 +186,21 @@ function* partsOf(
 }
 
 /**
- * Made as they are asked for, so that what was measured meanwhile is left out. `zips` are the ids of
- * the files that have CRCs to verify.
+ * Made as they are asked for, so that what was measured meanwhile is left out. `crcs` has the ids of
+ * the files that have some to verify.
  */
 export function* batchesOf(
   tasks: readonly ScanTask[],
   known: WritableTables,
   workers: number,
-  zips: ReadonlySet<string>,
+  crcs: ReadonlyMap<string, CrcKind>,
 ): Generator<ScheduledPart[]> {
   let left = tasks.reduce((sum, task) => sum + task.bytes, 0);
   const mayHold = clamp(HELD_BYTES.inAll / workers, HELD_BYTES.least, HELD_BYTES.most);
   let batch: ScheduledPart[] = [];
   let [bytes, held, inputs] = [0, 0, 0];
   for (const task of tasks) {
-    for (const scheduled of partsOf(task, known, zips)) {
+    for (const scheduled of partsOf(task, known, crcs)) {
       const fair = clamp(left / workers / 2, BATCH_BYTES.least, BATCH_BYTES.most);
       // Another worker would have to decompress its way to the same place.
       const goesOn = scheduled.stream !== undefined && scheduled.stream === batch.at(-1)?.stream;

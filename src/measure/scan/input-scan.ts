@@ -76,7 +76,7 @@ export class InputScan {
     this.input = part.inputs[index]!;
     this.sample = new Float32Array(sampleOffsets.length);
     if (this.input.head === true) this.head = [];
-    if (this.input.takesCrcs) this.crcs = new CrcLog();
+    if (this.input.crc) this.crcs = new CrcLog(this.input.crc);
     if (held || (part.count === 0 && index > 0)) {
       this.movement = { ...noMovement(), isRounding: this.input.rounding !== undefined };
     }

@@ -89,7 +89,12 @@ export default function DevicesView(): ReactNode {
       </Card>
       {rolls.length > 1 && <Changes rolls={rolls} current={roll} />}
       {writers.kind === 'ranks' && (
-        <Holdings checkpoint={checkpoint} ranks={writers.ranks} tensor={tensor} />
+        <Holdings
+          checkpoint={checkpoint}
+          ranks={writers.hosts ?? writers.ranks}
+          noun={writers.hosts ? 'host' : 'rank'}
+          tensor={tensor}
+        />
       )}
     </Sheet>
   );

@@ -38,9 +38,11 @@ function sliceText(tensor: Tensor, { start, shape }: Box): string {
 /** The tensor as a rectangle, cut along the first two axes on which it is split. */
 function Partition({
   tensor,
+  noun,
   absent,
 }: {
   tensor: Tensor;
+  noun: string;
   absent: ReadonlySet<number | undefined>;
 }): ReactNode {
   const pieces = piecesOf(tensor);
@@ -62,7 +64,7 @@ function Partition({
     <div className={styles.partition} data-gaps={tensor.values.kind === 'unreadable' || undefined}>
       {pieces.slice(0, MAX_ROWS).map((piece, index) => {
         const [[top, height], [left, width]] = [span(piece, down), span(piece, across)];
-        const text = `rank ${piece.rank} ${sliceText(tensor, piece)}${absent.has(piece.rank) ? ' missing' : ''}`;
+        const text = `${noun} ${piece.rank} ${sliceText(tensor, piece)}${absent.has(piece.rank) ? ' missing' : ''}`;
         return (
           <code
             key={index}
@@ -81,10 +83,11 @@ function Partition({
 interface HoldingsProps {
   readonly checkpoint: Checkpoint;
   readonly ranks: readonly Rank[];
+  readonly noun?: 'rank' | 'host';
   readonly tensor: Tensor | undefined;
 }
 
-export function Holdings({ checkpoint, ranks, tensor }: HoldingsProps): ReactNode {
+export function Holdings({ checkpoint, ranks, noun = 'rank', tensor }: HoldingsProps): ReactNode {
   const held = useMemo(() => {
     const pieces = checkpoint.tensors.flatMap((each) =>
       piecesOf(each).map(({ rank, shape }) => ({
@@ -102,17 +105,19 @@ export function Holdings({ checkpoint, ranks, tensor }: HoldingsProps): ReactNod
   const absent = new Set<number | undefined>(
     ranks.flatMap(({ rank, present }) => (present ? [] : rank)),
   );
-  const found = sum(pieces, ({ rank, shape }) => (absent.has(rank) ? 0 : countOf(shape)));
+  // A rank may lack one file and still have written this tensor to another.
+  const lost = tensor?.values.kind === 'unreadable' ? absent : new Set<number | undefined>();
+  const found = sum(pieces, ({ rank, shape }) => (lost.has(rank) ? 0 : countOf(shape)));
   const lacking = tensor?.values.kind === 'unreadable' ? 1 - found / countOf(tensor.shape) : 0;
-  // Orbax names its devices, and not what each of them wrote.
-  if (held.size + absent.size === 0 && ranks.every(({ files }) => files.length === 0)) return null;
+  // Orbax from one host names its devices, and not what each of them wrote.
+  if (absent.size === 0 && ranks.every(({ files }) => files.length === 0)) return null;
   return (
     <>
       <Card title="Who holds what">
         <CardTable>
           <thead>
             <tr>
-              <th>rank</th>
+              <th>{noun}</th>
               <th>files</th>
               {held.size > 0 && (
                 <>
@@ -152,12 +157,21 @@ export function Holdings({ checkpoint, ranks, tensor }: HoldingsProps): ReactNod
             ))}
           </tbody>
         </CardTable>
-        {ranks.length > MAX_ROWS && <Hint>These are the first {formatCount(MAX_ROWS)} ranks.</Hint>}
+        {ranks.length > MAX_ROWS && (
+          <Hint>
+            These are the first {formatCount(MAX_ROWS)} {noun}s.
+          </Hint>
+        )}
+        {noun === 'host' && (
+          <Hint>
+            Sizes are before compression. The smallest chunks lie in the index, under no host.
+          </Hint>
+        )}
       </Card>
       {tensor && pieces.length > 0 && (
         <Card title="Pieces of the selected tensor" aside={formatShape(tensor.shape)}>
           <code className={styles.name}>{shownName(tensor)}</code>
-          <Partition tensor={tensor} absent={absent} />
+          <Partition tensor={tensor} noun={noun} absent={lost} />
           {lacking > 0 && (
             <Hint>{formatShare(lacking)} of its values are in no file that opened.</Hint>
           )}
