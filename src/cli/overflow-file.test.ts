@@ -1,7 +1,11 @@
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
+import { inputOf } from '../../test/support/fixtures';
+import { localPool, reportOf, scanCase } from '../../test/support/session';
+import { Session } from '../engine/session';
 import { MeasurementStore } from '../model/measurement-store';
 import type { Delta } from '../model/measurements';
+import { filesAt } from './files';
 import { overflowFiles } from './overflow-file';
 
 const deltaOf = (changedElements: number): Delta => ({
@@ -73,3 +77,13 @@ test('a sample is still its own after its block has made way for others', () => 
   for (let at = 0; at < 1000; at++) statistics.set(String(at), of(at));
   expect([{ ...first }, structuredClone(statistics.get('500'))]).toEqual([of(-1), of(500)]);
 });
+
+test.for(['run-spike-then-nan', 'run-f32-vs-bf16'])(
+  '%s has the same report from the file',
+  async (name) => {
+    const session = new Session(localPool(), new MeasurementStore({}, overflowFiles(0)));
+    session.diagnosesEarly = false;
+    await session.open(await filesAt([inputOf(name)]));
+    expect(reportOf(await session.scan())).toEqual(reportOf(await scanCase(name)));
+  },
+);
