@@ -55,12 +55,15 @@ const SIDE_LOSSES = {
   unknown: ['checkpoint/named_loss', 'eval-loss'],
 } as const;
 
+/** What a loop may store for an epoch in which it does not evaluate. */
+export const NOT_EVALUATED: readonly number[] = [0, -1];
+
 export const isOfUnknownData = ({ name }: Series): boolean => name === SIDE_LOSSES.unknown[0];
 
 /** The curves of stored evaluation losses, and of losses in names. */
 export const sideLossesOf = memoised((run: Run): Series[] =>
   stateSeriesOf(run, ({ sideLoss }) =>
-    sideLoss ? [[...SIDE_LOSSES[sideLoss.of], sideLoss.value]] : [],
+    sideLoss && !NOT_EVALUATED.includes(sideLoss.value) ? [[...SIDE_LOSSES[sideLoss.of], sideLoss.value]] : [],
   ).filter(({ values }) => values.some(Number.isFinite)),
 );
 

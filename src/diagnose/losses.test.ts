@@ -195,3 +195,16 @@ test('a lone checkpoint from after the trouble is called that', async () => {
   const { text } = await judge({ ...saves([0], () => 'epoch_7'), 'log.csv': log });
   expect(text).toContain('The only checkpoint is from after that.');
 });
+
+test.each([[[0, 0, 0, 0, 0, 0, 2.3]], [[-1, -1, -1, 2.3, 2.2, 2.1, 2]]])(
+  'the placeholders of a stored val_loss of %j are no rise',
+  async (losses) => {
+    const files = saves(losses, undefined, (loss) => ({ val_loss: String(loss) }));
+    expect(await judge(files)).toMatchObject({ severity: 'healthy' });
+  },
+);
+
+test('a loss whose cells are all text is told', async () => {
+  const log = 'step,lr,loss\n1,0.1,2.1 (2.3)\n2,0.1,1.9 (2.1)\n';
+  expect((await judge({ ...saves([1, 2], (at) => `step_${at}`), 'log.csv': log })).kinds).toContain('damaged-log');
+});

@@ -47,7 +47,9 @@ function isAmongScales(norms: readonly Member[], index: number): boolean {
 export const zeroOutput: Detector<ZeroWeights> = function* (subject) {
   const norms = weightsOf(subject).filter(isNorm);
   for (const final of norms.filter(({ tensor }) => FINAL_NORM.test(tensor.name))) {
-    const others = norms.filter((it) => it !== final);
+    // A vision tower beside it may be of another family.
+    const model = final.tensor.name.replace(/[^./]+[./][^./]+$/, '');
+    const others = norms.filter((it) => it !== final && it.tensor.name.startsWith(model));
     const silenced = [...subject.run.checkpoints.keys()].filter(
       (index) => isZeroAt(final, index) && isAmongScales(others, index),
     );

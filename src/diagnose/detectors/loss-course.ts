@@ -1,4 +1,5 @@
 import { median, minIndex } from 'd3';
+import { NOT_EVALUATED } from '../../compare/series';
 import type { Series } from '../../model/series';
 import type { Detector, Subject } from '../detector';
 import { evaluationOf, isAdversarial, lossOf } from '../signals/curves';
@@ -52,7 +53,7 @@ export const overfit: Detector<Overfit> = function* (subject) {
   const evaluation = evaluationOf(subject);
   if (!evaluation || isAdversarial(subject)) return;
   const { log, steps, positions } = evaluation;
-  const values = Array.from(evaluation.values, (it) => (Number.isFinite(it) ? it : undefined));
+  const values = Array.from(evaluation.values, (it) => (Number.isFinite(it) && !NOT_EVALUATED.includes(it) ? it : undefined));
   const finite = values.filter((it) => it !== undefined);
   if (!excursionOf(finite)) return;
   const best = minIndex(values, (it) => it);

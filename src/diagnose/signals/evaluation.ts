@@ -8,6 +8,7 @@ export function isAbrupt(values: readonly number[], found: Excursion): boolean {
   const { start, base, last, first, pointsBefore, pointsAfter } = found;
   const [before, stride] = [values[last]!, values[first]! - values[last]!];
   return (
+    start > base &&
     pointsBefore >= 3 &&
     pointsAfter >= 2 &&
     stride > Math.max(Math.abs(before), (start - base) / 2) &&
