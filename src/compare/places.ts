@@ -1,4 +1,5 @@
 import { group, pairs } from 'd3';
+import { folderOf } from '../formats/paths';
 import type { Checkpoint, Run } from '../model/checkpoint';
 import { memoised } from '../model/memo';
 import { formatCount } from '../model/wording';
@@ -25,11 +26,21 @@ export function hasSteps(run: Run): boolean {
 
 export const isAtStep = (run: Run, { step }: Checkpoint): boolean => step !== null && hasSteps(run);
 
+/** A Trainer's `save_model` in the folder above its checkpoints. It has the last step, and may hold the best weights. */
+const exportsOf = memoised(({ checkpoints }: Run): ReadonlySet<Checkpoint> => {
+  const stated = checkpoints.filter(({ details }) => details.has('trainer_state.json'));
+  const homeOf = ({ files }: Checkpoint): string => folderOf(files[0] ?? '');
+  const above = new Set(stated.filter(homeOf).map((it) => folderOf(homeOf(it))));
+  return new Set(stated.filter((it) => above.has(homeOf(it))));
+});
+
 /** The places at which the run reaches a new step; all of them where steps do not order it. */
 export const stagesOf = (run: Run): number[] =>
-  run.checkpoints.flatMap(({ step }, at, all) =>
-    hasSteps(run) && (step === null || step === all[at - 1]?.step) ? [] : at,
-  );
+  run.checkpoints.flatMap((checkpoint, at, all) => {
+    const { step } = checkpoint;
+    const isRepeat = hasSteps(run) && (step === null || step === all[at - 1]?.step);
+    return isRepeat || exportsOf(run).has(checkpoint) ? [] : at;
+  });
 
 export const stepWord = ({ stepUnit = 'step' }: Checkpoint): string => stepUnit;
 

@@ -63,7 +63,9 @@ export const isOfUnknownData = ({ name }: Series): boolean => name === SIDE_LOSS
 /** The curves of stored evaluation losses, and of losses in names. */
 export const sideLossesOf = memoised((run: Run): Series[] =>
   stateSeriesOf(run, ({ sideLoss }) =>
-    sideLoss && !NOT_EVALUATED.includes(sideLoss.value) ? [[...SIDE_LOSSES[sideLoss.of], sideLoss.value]] : [],
+    sideLoss && !NOT_EVALUATED.includes(sideLoss.value)
+      ? [[...SIDE_LOSSES[sideLoss.of], sideLoss.value]]
+      : [],
   ).filter(({ values }) => values.some(Number.isFinite)),
 );
 

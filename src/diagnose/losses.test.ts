@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { drifted, safetensorsOf } from '../../test/support/runs';
 import { inputFile, reportOf, scanInputs } from '../../test/support/session';
 
-async function judge(files) {
-  const inputs = Object.entries(files).map(([path, bytes]) => inputFile(`run/${path}`, bytes));
+async function judge(files, run = 'run') {
+  const inputs = Object.entries(files).map(([path, bytes]) => inputFile(`${run}/${path}`, bytes));
   const { verdict, findings, series } = reportOf(await scanInputs(inputs));
   return {
     ...verdict,
@@ -206,5 +206,29 @@ test.each([[[0, 0, 0, 0, 0, 0, 2.3]], [[-1, -1, -1, 2.3, 2.2, 2.1, 2]]])(
 
 test('a loss whose cells are all text is told', async () => {
   const log = 'step,lr,loss\n1,0.1,2.1 (2.3)\n2,0.1,1.9 (2.1)\n';
-  expect((await judge({ ...saves([1, 2], (at) => `step_${at}`), 'log.csv': log })).kinds).toContain('damaged-log');
+  expect((await judge({ ...saves([1, 2], (at) => `step_${at}`), 'log.csv': log })).kinds).toContain(
+    'damaged-log',
+  );
+});
+
+test.each([
+  ['the last weights, at the last save’s step', 30, 30],
+  ['the best weights, at the last save’s step', 30, 10],
+  ['the best weights, at a later step', 35, 10],
+])('a Trainer’s final model with %s is no fault', async (_, step, weightsOf) => {
+  const saveOf = (folder, at, weightsAt) => ({
+    [`${folder}model.safetensors`]: safetensorsOf({ w: drifted(weightsAt / 1000) }),
+    [`${folder}trainer_state.json`]: JSON.stringify({
+      global_step: at,
+      log_history: [10, 20, 30].filter((it) => it <= at).map((it) => ({ step: it, loss: 30 / it })),
+    }),
+    ...(folder && {
+      [`${folder}optimizer.safetensors`]: safetensorsOf({ 'state.0.exp_avg': [at] }),
+    }),
+  });
+  const files = Object.assign(
+    saveOf('', step, weightsOf),
+    ...[10, 20, 30].map((at) => saveOf(`checkpoint-${at}/`, at, at)),
+  );
+  expect(await judge(files, 'llama3')).toMatchObject({ severity: 'healthy' });
 });

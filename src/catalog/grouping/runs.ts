@@ -12,7 +12,7 @@ import { seriesAmong } from './series';
 import { withCountedSteps, withEpochsInOrder } from './steps';
 import type { LogFile } from './logs';
 import { precedenceAmong } from './precedence';
-import type { Placed } from './unit';
+import { homeOf, type Placed } from './unit';
 
 const below = (folder: string, path: string): string =>
   folder ? path.slice(folder.length + 1) : path;
@@ -30,6 +30,11 @@ const arrivalOf = (path: string): string => /^([B-Z])\1*(?=\/|$)/.exec(path)?.[0
 const inPathOrder = (a: { path: string }, b: { path: string }): number =>
   naturalOrder(arrivalOf(a.path), arrivalOf(b.path)) || naturalOrder(a.path, b.path);
 
+const liesAbove = (one: Placed, other: Placed): boolean =>
+  one.checkpoint.step !== null &&
+  homeOf(one) !== homeOf(other) &&
+  lineageOf(homeOf(other)).includes(homeOf(one));
+
 function inTimeOrder(members: Placed[]): Placed[] {
   const precedence = precedenceAmong(members);
   const placeOf = (one: Placed): Exact =>
@@ -38,7 +43,9 @@ function inTimeOrder(members: Placed[]): Placed[] {
     if (placeOf(a) !== placeOf(b)) return placeOf(a) < placeOf(b) ? -1 : 1;
     const [own = [], theirs = []] = [precedence.get(a), precedence.get(b)];
     const precedes = own.map((key, at) => key - (theirs[at] ?? key)).find(Boolean);
-    return precedes || inPathOrder(a, b) || (a.record ?? 0) - (b.record ?? 0);
+    // A Trainer's last `save_model` lies above its checkpoints, and follows that of its step.
+    const isAbove = Number(liesAbove(a, b)) - Number(liesAbove(b, a));
+    return precedes || isAbove || inPathOrder(a, b) || (a.record ?? 0) - (b.record ?? 0);
   });
   const bases = sorted.filter((one) => placeOf(one) === -Infinity);
   return [...bases, ...withEpochsInOrder(sorted.slice(bases.length))];

@@ -68,7 +68,16 @@ test.each([
     { 'l.0.bn1.weight': [[16], one], 'l.0.bn2.weight': [[16], zero()] },
     [],
   ],
-  ['such norms beside a tower of plain ones', { 'lm.0.norm.weight': [[16], zero()], 'lm.norm.weight': [[16], zero()], 'tower.0.norm.weight': [[16], one], 'tower.1.norm.weight': [[16], one] }, []],
+  [
+    'such norms beside a tower of plain ones',
+    {
+      'lm.0.norm.weight': [[16], zero()],
+      'lm.norm.weight': [[16], zero()],
+      'tower.0.norm.weight': [[16], one],
+      'tower.1.norm.weight': [[16], one],
+    },
+    [],
+  ],
   ['a padding row', { 'wte.weight': [[64, 16], zero(0, 16)] }, []],
   ['unused positions', { 'wpe.weight': [[64, 16], zero(61 * 16)] }, []],
   [

@@ -1,4 +1,4 @@
-import { group, max, min } from 'd3';
+import { group, max, median, min } from 'd3';
 import { classOf, expertBankOf } from '../../model/classes';
 import { DTYPES, isDType } from '../../model/dtypes';
 import type { Tensor } from '../../model/tensor';
@@ -165,17 +165,19 @@ function isFrozen(subject: Subject, { tensor, index, dead, of }: DeadLayer): boo
   );
 }
 
-/** The loss was never lower than the dead net's, and had come down to that before the units died. */
+/** The loss was no lower before the units died than it has stayed since, and had come down near that. */
 function unlearnedLossOf(subject: Subject, layers: readonly DeadLayer[]): number | undefined {
   const isRuined = layers.some(
     ({ units, dead, of }) => units === 'units' && dead >= RUINED_SHARE * of,
   );
   if (!isRuined || !beginsAtFirstSave(subject) || !lossOf(subject)?.mustFall) return undefined;
   const levels = subject.run.checkpoints.map((_, index) => lossLevelIn(subject, index));
-  const end = levels.findLast((level) => level !== undefined) ?? NaN;
-  const gainBy = (count: number): number =>
-    (end - min(levels.slice(0, count), (level) => level)!) / Math.abs(end);
-  return gainBy(levels.length) < 1 / 20 && gainBy(layers[0]!.index + 1) > -1 / 4 ? end : undefined;
+  const { index } = layers[0]!;
+  const dead = median(levels.slice(index), (level) => level) ?? NaN;
+  const gainIn = (from: number, to?: number): number =>
+    (dead - min(levels.slice(from, to), (level) => level)!) / Math.abs(dead);
+  const isFlat = gainIn(0, index + 1) > -1 / 4 && gainIn(index) < 1 / 5;
+  return isFlat && gainIn(0, index) < 1 / 20 ? dead : undefined;
 }
 
 export const deadUnits: Detector<DeadUnits> = function* (subject) {

@@ -53,7 +53,9 @@ export const overfit: Detector<Overfit> = function* (subject) {
   const evaluation = evaluationOf(subject);
   if (!evaluation || isAdversarial(subject)) return;
   const { log, steps, positions } = evaluation;
-  const values = Array.from(evaluation.values, (it) => (Number.isFinite(it) && !NOT_EVALUATED.includes(it) ? it : undefined));
+  const values = Array.from(evaluation.values, (it) =>
+    Number.isFinite(it) && !NOT_EVALUATED.includes(it) ? it : undefined,
+  );
   const finite = values.filter((it) => it !== undefined);
   if (!excursionOf(finite)) return;
   const best = minIndex(values, (it) => it);

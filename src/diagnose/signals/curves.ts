@@ -100,7 +100,7 @@ export const lossOf = memoised((subject: Subject): Loss | null => {
   const stored = storedLossOf(subject);
   const isSound = !isAdversarial(subject);
   const isWhole = candidates === whole || (candidates === logs && logs.length === 1);
-  const reaches = logged && log!.steps.at(-1)! >= logged.positions.at(-2)!;
+  const reaches = logged && log!.steps.at(-1)! >= logged.positions[placesOf(subject).at(-2) ?? -1]!;
   if (stored.steps.length > 1 && !(reaches && isWhole)) return { ...stored, mustFall: isSound };
   return logged ? { ...logged, mustFall: isSound && isWhole } : null;
 });

@@ -129,7 +129,7 @@ export const deadUnits: Wording<'dead-units'> = (
   const unlearned =
     unlearnedLoss === undefined
       ? ''
-      : ` The loss was never better than that of the dead net, ${formatValue(unlearnedLoss, 3)}.`;
+      : ` The loss was no better before that than it is since, about ${formatValue(unlearnedLoss, 3)}.`;
   return {
     title:
       extent === 'few' ? `Some rows do not learn in ${plural(layers.length, 'weight')}` : undefined,

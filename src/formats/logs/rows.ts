@@ -70,8 +70,10 @@ export class Rows {
 
   finish(): Log {
     const lost = [...this.tallies]
-      .filter(([key, { numbers, texts, text = '' }]) =>
- texts > 0 && (numbers >= texts || (/loss$/i.test(key) && /^\W?\d/.test(text))))
+      .filter(
+        ([key, { numbers, texts, text = '' }]) =>
+          texts > 0 && (numbers >= texts || (/loss$/i.test(key) && /^\W?\d/.test(text))),
+      )
       .map(
         ([key, { texts, text }]) =>
           `${plural(texts, 'cell')} of ${key} with no number, such as “${text}”`,
