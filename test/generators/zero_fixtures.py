@@ -48,15 +48,20 @@ def write(home: Path, zero: dict[str, Any]) -> None:
     for _ in range(STEPS):
         engine.backward(engine(torch.randn(2, 5).bfloat16()).float().square().mean())
         engine.step()
+    if zero["stage"] < 3:
+        # DeepSpeed links the moments to their parameters before the second group has any.
+        engine.optimizer._hp_optimizer_states_linked = False
+        engine.optimizer._lazy_init_hp_params_optimizer_state()
     moments = {
-        f"optimizer/state/{name}/exp_avg": safe_get_full_optimizer_state(weight, "exp_avg").clone()
+        f"optimizer/state/{name}/{kind}": safe_get_full_optimizer_state(weight, kind).clone()
         for name, weight in trained.items()
-        if zero["stage"] == 3
+        for kind in ("exp_avg", "exp_avg_sq")
     }
     engine.save_checkpoint(str(home / "input"))
     if dist.get_rank() > 0:
         return
-    (home / "input" / "zero_to_fp32.py").unlink()
+    for script in (home / "input").glob("*.py"):
+        script.unlink()
     tensors = get_fp32_state_dict_from_zero_checkpoint(str(home / "input")) | moments
     wide = {name: tensor.detach().float() for name, tensor in tensors.items()}
     answer = checkpoint(wide, devices=dist.get_world_size(), step=STEPS, partial=True)
