@@ -171,3 +171,41 @@ test.each(
 )('the names of a %s', (kind, names) => {
   expect(names.map(kindNamed)).toEqual(names.map(() => kind));
 });
+
+describe('two projects', () => {
+  const runsIn = async (files) =>
+    (await catalogOf(files)).runs.map((run) => [run.name, run.checkpoints.map(({ step }) => step)]);
+
+  test('of Lightning with one save each are two runs, and a restart stays with its own', async () => {
+    const version = (folder, from, step) => ({
+      ...saves(`${folder}/checkpoints/step=${step}.ckpt`),
+      [`${folder}/metrics.csv`]: `step,loss\n${from},2\n${step},1\n`,
+    });
+    expect(
+      await runsIn({
+        ...version('a/lightning_logs/version_0', 1, 100),
+        ...version('a/lightning_logs/version_1', 101, 200),
+        ...version('b/lightning_logs/version_0', 1, 100),
+      }),
+    ).toEqual([
+      ['lightning_logs', [100, 200]],
+      ['checkpoints', [100]],
+    ]);
+  });
+
+  test('of a Trainer each keep their final model', async () => {
+    const save = (folder, step) => ({
+      ...saves(`${folder}/pytorch_model.bin`),
+      [`${folder}/trainer_state.json`]: JSON.stringify({ global_step: step, log_history: [] }),
+    });
+    const project = (name) => ({
+      ...save(`${name}/checkpoint-1`, 1),
+      ...save(`${name}/checkpoint-2`, 2),
+      ...save(name, 2),
+    });
+    expect(await runsIn({ ...project('a'), ...project('b') })).toEqual([
+      ['a', [1, 2, 2]],
+      ['b', [1, 2, 2]],
+    ]);
+  });
+});

@@ -1,5 +1,5 @@
 // Checkpoints into runs: their order, and the names that they go by.
-import { min } from 'd3';
+import { min, rollup } from 'd3';
 import type { Exact } from '../../model/measurements';
 import type { Checkpoint, Run } from '../../model/checkpoint';
 import { naturalOrder } from '../../model/wording';
@@ -66,7 +66,21 @@ function attemptFolders(placed: readonly Placed[], logs: readonly LogFile[]): st
   const folders = new Set(
     starts.flatMap(({ folder, step }) => (step! + 1 < firstSave! ? folder : [])),
   );
-  return [...groupBy(folders, folderOf).values()].filter(({ length }) => length > 1).flat();
+  const within = rollup(
+    [...folders].flatMap(lineageOf),
+    ({ length }) => length,
+    (folder) => folder,
+  );
+  const attempts = [...folders].filter((folder) => within.get(folder) === 1);
+  // The only attempt in its folder shares it with its restarts.
+  const widened = attempts.map((it) => (within.get(folderOf(it)) === 1 ? folderOf(it) : it));
+  return attempts.length > 1 ? widened : [];
+}
+
+/** A Trainer's final model is the folder that holds its checkpoints. It counts as lying among them. */
+function amongTheirSaves(placed: readonly Placed[]): (one: Placed) => Placed {
+  const holding = new Set(placed.map(({ path }) => folderOf(path)));
+  return (one) => (one.isFolder && holding.has(one.path) ? { ...one, path: `${one.path}/.` } : one);
 }
 
 /** The folders that hold a series: of files, or of folders with one checkpoint each. */
@@ -134,17 +148,18 @@ function labelOf(
 }
 
 export function runsOf(placed: readonly Placed[], logs: readonly LogFile[]): Run[] {
-  const series = new Set([...seriesFolders(placed), ...attemptFolders(placed, logs)]);
+  const inside = amongTheirSaves(placed);
+  const series = new Set([...seriesFolders(placed.map(inside)), ...attemptFolders(placed, logs)]);
   const seriesOf = (folder: string): string | undefined =>
     lineageOf(folder).find((above) => series.has(above));
   const groups = [
-    ...groupBy(withCountedSteps(placed), ({ path }) =>
-      series.size > 1 ? seriesOf(folderOf(path)) : undefined,
+    ...groupBy(withCountedSteps(placed), (one) =>
+      series.size > 1 ? seriesOf(folderOf(inside(one).path)) : undefined,
     ).values(),
   ]
     .flatMap((group) =>
       seriesAmong(group).map(([pattern, members]) => ({
-        path: [commonFolder(members), pattern].filter(Boolean).join('/'),
+        path: [commonFolder(members.map(inside)), pattern].filter(Boolean).join('/'),
         members: withNamedLosses(inTimeOrder(members)),
       })),
     )
