@@ -185,3 +185,15 @@ test.each(['safetensors-cnn', 'torch-state-dict', 'torch-legacy', 'numpy-c-order
     expect(errors[0].message).toMatch(/conversion to text/);
   },
 );
+
+test('an Orbax save under an older version’s temporary name is refused as unfinished', async () => {
+  const files = Object.entries(await filesOf('orbax-uncompressed')).map(([path, bytes]) => [
+    path.replace('plain/', '60.orbax-checkpoint-tmp-1712345678/'),
+    bytes,
+  ]);
+  const { checkpoints, errors } = await catalogOf(Object.fromEntries(files));
+  expect([checkpoints, errors]).toMatchObject([
+    [],
+    [{ message: expect.stringContaining('unfinished') }],
+  ]);
+});

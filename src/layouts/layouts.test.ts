@@ -1,6 +1,8 @@
+import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { tarOf, zstdOf } from '../../test/support/archives';
 import { catalogOf, filesOf, inputsOf, type Files } from '../../test/support/catalog';
 import {
   rowShards,
@@ -147,6 +149,31 @@ describe('a file for each rank', () => {
     expect(checkpoint.problems).toMatchObject([{ message: expect.stringContaining('rank 3') }]);
   });
 
+  test('verl’s actor and critic are one checkpoint', async () => {
+    const shares = rowShards([{ name: 'fc.weight', shape: [4, 2] }], 2, positions);
+    const { checkpoints } = await catalogOf({
+      ...inFolder('global_step_5/actor', shares),
+      ...inFolder('global_step_5/critic', shares),
+    });
+    expect(checkpoints).toMatchObject([
+      {
+        step: 5,
+        tensors: ['fc.weight', 'critic/fc.weight'].map((name) => ({ name, shape: [4, 2] })),
+      },
+    ]);
+  });
+
+  test('a strided shard is listed and not guessed at', async () => {
+    const shares = inFolder(
+      'step_1',
+      rowShards([{ name: 'w', shape: [4, 2] }], 2, positions, '_StridedShard'),
+    );
+    const [{ tensors }] = (await catalogOf(shares)).checkpoints;
+    expect(tensors).toMatchObject([
+      { shape: [4, 2], values: { reason: expect.stringContaining('StridedShard') } },
+    ]);
+  });
+
   test('a ShardedTensor is listed and not guessed at', async () => {
     const file = bytesOf(
       torchSave({ w: wrapped('_shard.api.ShardedTensor', [4], [[stored([1, 2])]]) }),
@@ -206,6 +233,37 @@ test('Orbax’s chunks name their hosts, also where one host’s files are missi
   const [lacking] = (await catalogOf(without(files, /process_1/))).checkpoints;
   expect(kernelIn(lacking).values.pieces.map(({ rank }) => rank)).toEqual(hosts);
   expect(lacking.writers.hosts.map(({ present }) => present)).toEqual([true, false]);
+});
+
+describe.each([
+  ['gz', gzipSync],
+  ['zst', zstdOf],
+])('compressed as .%s', (ending, compress) => {
+  const state = (step) => Buffer.from(`{"global_step": ${step}, "log_history": []}`);
+
+  test('a Trainer’s state still gives the step, and an index still misses a shard', async () => {
+    const index = JSON.stringify({ weight_map: { a: 'a.safetensors', b: 'b.safetensors' } });
+    const { checkpoints } = await catalogOf({
+      [`save/trainer_state.json.${ending}`]: compress(state(7)),
+      [`save/model.safetensors.index.json.${ending}`]: compress(Buffer.from(index)),
+      'save/a.safetensors': weights('a'),
+    });
+    expect(checkpoints).toMatchObject([{ step: 7, problems: [{ kind: 'missing-shard' }] }]);
+  });
+
+  test('an archive for each step is a run', async () => {
+    const saves = [10, 20].map((step) => [
+      `checkpoint-${step}.tar.${ending}`,
+      compress(
+        tarOf({ 'model.safetensors': weights('w', step), 'optimizer.safetensors': weights('m') }),
+      ),
+    ]);
+    const { checkpoints } = await catalogOf(Object.fromEntries(saves));
+    expect(checkpoints.map(({ step, tensors }) => [step, tensors.length])).toEqual([
+      [10, 2],
+      [20, 2],
+    ]);
+  });
 });
 
 describe('a distributed checkpoint', () => {

@@ -31,8 +31,14 @@ const LAYOUTS = {
   zero: { mark: /mp_rank_\d+.*_states\.pt$/, load: () => import('./zero') },
   llamaParts: { mark: /(^|\/)consolidated\.\d+\.pth?$/, load: () => import('./ranks/meta') },
   ranks: { mark: /rank[-_=]?\d/i, load: () => import('./ranks') },
-  trainer: { mark: /(^|\/)trainer_state[^/]*\.json(\.gz)?$/i, load: () => import('./trainer') },
-  shards: { mark: /index[^/]*\.json(\.gz)?$|\d-of-\d+\.[^/]*$/i, load: () => import('./shards') },
+  trainer: {
+    mark: /(^|\/)trainer_state[^/]*\.json(\.gz|\.zst)?$/i,
+    load: () => import('./trainer'),
+  },
+  shards: {
+    mark: /index[^/]*\.json(\.gz|\.zst)?$|\d-of-\d+\.[^/]*$/i,
+    load: () => import('./shards'),
+  },
 } satisfies Record<string, Registration>;
 
 export type LayoutName = keyof typeof LAYOUTS;

@@ -1,10 +1,11 @@
 // Files that are past a limit, each in the cheapest way that its format allows.
+import { readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
 import { LIMITS } from '../../src/model/limits';
-import { tarMember, tarOf } from '../support/archives';
-import { torchSave } from '../support/ranks';
-import { tableOf } from '../support/stores';
+import { tarMember, tarOf, zstdOf } from '../support/archives';
+import { stored, torchSave } from '../support/ranks';
+import { ocdbtOf, tableOf } from '../support/stores';
 import { bytesOf, torchZip } from '../support/writers';
 import { varint } from './mutate-bytes';
 
@@ -138,6 +139,12 @@ export const BOMBS: Record<keyof typeof LIMITS, Record<string, Bomb>> = {
     }),
   },
   axes: {
+    HDF5() {
+      const file = readFileSync('test/fixtures/keras-2-weights/input/weights.h5');
+      // The dataspace of a matrix of 2 by 4, whose second byte counts its axes.
+      const at = file.indexOf(joined('\x01\x02\x01\0\0\0\0\0', u64(2), u64(4)));
+      return file.fill(past('axes'), at + 1, at + 2);
+    },
     safetensors: () =>
       safetensors(`{"a":{"dtype":"F32","shape":[${'1,'.repeat(64)}1],"data_offsets":[0,4]}}`),
     GGUF: () => gguf(1, 0, ggufKey, u32(2 ** 31)),
@@ -170,6 +177,7 @@ export const BOMBS: Record<keyof typeof LIMITS, Record<string, Bomb>> = {
     }),
   },
   chunks: {
+    OCDBT: () => ocdbtOf(joined('\0\0', varint(BigInt(past('chunks'))))),
     zarr: () => ({
       'tree/a/.zarray': joined(`{"shape":[${past('chunks')}],"chunks":[1],"dtype":"<f4"}`),
     }),
@@ -189,6 +197,9 @@ export const BOMBS: Record<keyof typeof LIMITS, Record<string, Bomb>> = {
       ),
   },
   files: {
+    'a world of ranks': () => ({
+      [`model_world_size_${past('files')}_rank_0.pt`]: bytesOf(torchSave({ w: stored([1]) })),
+    }),
     'a folder': () =>
       Object.fromEntries(vectors(past('files')).map(({ name }) => [name, new Uint8Array()])),
     'a zip': () => {
@@ -289,10 +300,12 @@ export const BOMBS: Record<keyof typeof LIMITS, Record<string, Bomb>> = {
       }),
   },
   bombBytes: {
+    'a tar.zst of 32 GiB of zeros': () => zstdOf(tarMember('a', joined()), 2 ** 18),
     'a tar.gz of 32 GiB of zeros': () =>
       joined(gzipSync(tarMember('a', joined())), repeated(gzipSync(Buffer.alloc(16 * MiB)), 2048)),
   },
   archiveNesting: {
+    zstd: () => within(50, (inner) => zstdOf(inner), joined('[1]')),
     gzip: () => within(50, (inner) => gzipSync(inner), joined('[1]')),
     zip: () => within(50, (inner) => zipSync({ inner }), joined('[1]')),
     tar: () => within(50, (inner) => tarOf({ inner }), joined('[1]')),

@@ -38,3 +38,15 @@ export const tarOf = (files: Record<string, Uint8Array>) =>
     ]),
     Buffer.alloc(2 * BLOCK_BYTES),
   ]);
+
+/** A zstd frame whose blocks hold the bytes as they are, and then `zeroBlocks` times 128 KiB of zeros. */
+export function zstdOf(bytes: Uint8Array, zeroBlocks = 0) {
+  const BLOCK = 2 ** 17;
+  const header = (size: number, type: number, isLast = 0) =>
+    Buffer.from(Uint32Array.of((size << 3) | (type << 1) | isLast).buffer, 0, 3);
+  const parts: Uint8Array[] = [Buffer.from('28b52ffd0038', 'hex')];
+  for (let at = 0; at < bytes.length; at += BLOCK)
+    parts.push(header(Math.min(BLOCK, bytes.length - at), 0), bytes.subarray(at, at + BLOCK));
+  const zeros = Buffer.alloc(4 * zeroBlocks, Buffer.concat([header(BLOCK, 1), Buffer.of(0)]));
+  return Buffer.concat([...parts, zeros, header(0, 0, 1)]);
+}

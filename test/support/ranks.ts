@@ -126,6 +126,7 @@ export function rowShards(
   parameters: Parameter[],
   ranks: number,
   valuesOf: ValuesOf,
+  placement = 'Shard',
 ): Record<string, Parts> {
   const files = Array.from({ length: ranks }, (_, rank) => {
     const mesh = new Call('torch.DeviceMesh', [], {
@@ -134,7 +135,7 @@ export function rowShards(
     });
     const _spec = new Call('torch.DTensorSpec', [], {
       mesh,
-      placements: [new Call('torch.Shard', [], { dim: 0 })],
+      placements: [new Call(`torch.${placement}`, [], { dim: 0 })],
     });
     const entries = parameters.map((one) => {
       const [rows, ...rest] = one.shape as [number, ...number[]];

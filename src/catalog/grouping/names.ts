@@ -17,7 +17,7 @@ const EPOCHS = [
   /^(?:(?:model|weights|net|state|params)[-_.]?)?(\d{1,20})$/i,
 ];
 const STEP_FOLDER = new RegExp(
-  `^(?:${STEP_WORD}|${SAVE_WORD}|epoch)${NUMBER}(?:\\.(?:zip|tar|tgz|tar\\.gz))?$`,
+  `^(?:${STEP_WORD}|${SAVE_WORD}|epoch)${NUMBER}(?:\\.(?:zip|tar|tgz|tzst|tar\\.gz|tar\\.zst))?$`,
   'i',
 );
 

@@ -73,5 +73,5 @@ export const replicaMismatch: Detector<ReplicaMismatch> = function* ({ run, stud
     }
   }
   if (compared > 0 && pending === 0 && !told.has('weights'))
-    yield verified('that the ranks hold the same weights');
+    yield verified('that the ranks’ copies of a weight agree');
 };

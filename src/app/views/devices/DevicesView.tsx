@@ -8,7 +8,7 @@ import { Hint, Placeholder } from '../../kit/panels';
 import { Toolbar } from '../../kit/Toolbar';
 import { Cluster, Legend } from './Cluster';
 import { Holdings } from './Holdings';
-import { everyoneIn, rollsOf, type Roll } from './membership';
+import { everyoneIn, nounOf, rollsOf, type Roll } from './membership';
 
 const NAMED = 4;
 const NUMBERED = 8;
@@ -31,34 +31,30 @@ function Changes({ rolls, current }: { rolls: readonly Roll[]; current: Roll }):
   );
   return (
     <Card title="Joined and dropped out">
-      {changes.length === 1 ? (
-        <Hint>The same ones wrote all {formatCount(rolls.length)} checkpoints.</Hint>
-      ) : (
-        <CardTable>
-          <thead>
-            <tr>
-              <th>checkpoint</th>
-              <th data-number>writers</th>
-              <th>joined</th>
-              <th>dropped out</th>
+      <CardTable>
+        <thead>
+          <tr>
+            <th>checkpoint</th>
+            <th data-number>writers</th>
+            <th>joined</th>
+            <th>dropped out</th>
+          </tr>
+        </thead>
+        <tbody>
+          {changes.map(({ checkpoint: { id, step, label }, members, joined, dropped }) => (
+            <tr key={id} data-selected={id === current.checkpoint.id || undefined}>
+              <th scope="row">
+                <Button look="link" onClick={() => select({ checkpoint: id })}>
+                  {step === null ? label : `step\u00a0${formatCount(step)}`}
+                </Button>
+              </th>
+              <td data-number>{formatCount(members.size)}</td>
+              <td>{listed(joined)}</td>
+              <td>{listed(dropped)}</td>
             </tr>
-          </thead>
-          <tbody>
-            {changes.map(({ checkpoint: { id, step, label }, members, joined, dropped }) => (
-              <tr key={id} data-selected={id === current.checkpoint.id || undefined}>
-                <th scope="row">
-                  <Button look="link" onClick={() => select({ checkpoint: id })}>
-                    {step === null ? label : `step\u00a0${formatCount(step)}`}
-                  </Button>
-                </th>
-                <td data-number>{formatCount(members.size)}</td>
-                <td>{listed(joined)}</td>
-                <td>{listed(dropped)}</td>
-              </tr>
-            ))}
-          </tbody>
-        </CardTable>
-      )}
+          ))}
+        </tbody>
+      </CardTable>
     </Card>
   );
 }
@@ -75,27 +71,36 @@ export default function DevicesView(): ReactNode {
         Others in its run do.
       </Placeholder>
     );
+  const hosts = writers.kind === 'ranks' ? writers.hosts : undefined;
+  const hasChanges = rolls.some(({ joined, dropped }) => joined.size + dropped.size > 0);
+  const title =
+    plural(roll.members.size, nounOf(writers)) +
+    (hosts ? ` on ${plural(hosts.length, 'host')}` : '');
+  const isSteady = rolls.length > 1 && !hasChanges;
   return (
     <Sheet>
       <Toolbar>
         <Legend everyone={everyone} roll={roll} />
       </Toolbar>
-      <Card title={plural(roll.members.size, writers.kind === 'ranks' ? 'rank' : 'device')}>
+      <Card
+        title={title}
+        aside={isSteady && `the same in all ${formatCount(rolls.length)} checkpoints`}
+      >
         {everyone.length === 0 ? (
           <Hint>The list of devices is empty.</Hint>
         ) : (
           <Cluster everyone={everyone} roll={roll} />
         )}
       </Card>
-      {rolls.length > 1 && <Changes rolls={rolls} current={roll} />}
-      {writers.kind === 'ranks' && (
+      {writers.kind === 'ranks' && (hosts || nounOf(writers) === 'rank') && (
         <Holdings
           checkpoint={checkpoint}
-          ranks={writers.hosts ?? writers.ranks}
-          noun={writers.hosts ? 'host' : 'rank'}
+          ranks={hosts ?? writers.ranks}
+          noun={hosts ? 'host' : 'rank'}
           tensor={tensor}
         />
       )}
+      {hasChanges && <Changes rolls={rolls} current={roll} />}
     </Sheet>
   );
 }

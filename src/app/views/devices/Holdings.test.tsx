@@ -32,3 +32,23 @@ test('shows which part a missing rank takes away', () => {
   expect(screen.getByText('rank 1 [4:8, :] missing')).toBeTruthy();
   expect(screen.getByText(/^50% of its values/)).toBeTruthy();
 });
+
+test('shows a tensor that lacks a part where the selected one is not cut', () => {
+  const [whole, cut, lost] = [[], pieces, pieces].map((own, at) => ({
+    name: `w${at}`,
+    dtype: 'f32',
+    shape: [8, 10],
+    values: { kind: at < 2 ? 'dense' : 'unreadable', pieces: own },
+  }));
+  const hosts = [ranks[0], { ...ranks[1], present: false }];
+  render(
+    <Holdings
+      checkpoint={{ tensors: [whole, cut, lost] }}
+      ranks={hosts}
+      noun="host"
+      tensor={whole}
+    />,
+  );
+  expect(screen.getByText('w2')).toBeTruthy();
+  expect(screen.getByText('host 1 [4:8, :] missing')).toBeTruthy();
+});

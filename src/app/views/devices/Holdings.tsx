@@ -11,7 +11,13 @@ import {
   type Holding,
   type Tensor,
 } from '../../../model/tensor';
-import { formatBytes, formatCount, formatShape, formatShare } from '../../../model/wording';
+import {
+  formatBytes,
+  formatCount,
+  formatShape,
+  formatShare,
+  naturalOrder,
+} from '../../../model/wording';
 import { Card, CardTable } from '../../kit/cards';
 import { Badge, Hint } from '../../kit/panels';
 import styles from './devices.module.css';
@@ -29,6 +35,8 @@ function piecesOf(tensor: Tensor): readonly Holding[] {
       : denseOf(tensor)?.pieces;
   return pieces?.filter(({ rank }) => rank !== undefined) ?? [];
 }
+
+const nameIn = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
 function sliceText(tensor: Tensor, { start, shape }: Box): string {
   if (sameShape(shape, tensor.shape)) return 'whole';
@@ -50,7 +58,11 @@ function Partition({
     pieces.some(({ shape }) => shape[axis] !== size) ? axis : [],
   );
   const [down, across] =
-    split.length > 1 ? split : split[0] === 0 ? [0, undefined] : [undefined, split[0]];
+    split.length > 1
+      ? split
+      : split[0] === 0 && tensor.shape.length > 1
+        ? [0, undefined]
+        : [undefined, split[0]];
   // A flat share begins and ends within a row, and those slivers have no room for words.
   const labelled = new Set(
     pieces.filter(({ shape }) => countOf(shape) >= countOf(tensor.shape) / MOST_LABELS),
@@ -61,7 +73,11 @@ function Partition({
     return [`${(100 * (start[axis] ?? 0)) / whole}%`, `${(100 * (shape[axis] ?? 0)) / whole}%`];
   }
   return (
-    <div className={styles.partition} data-gaps={tensor.values.kind === 'unreadable' || undefined}>
+    <div
+      className={styles.partition}
+      data-flat={tensor.shape.length < 2 || undefined}
+      data-gaps={tensor.values.kind === 'unreadable' || undefined}
+    >
       {pieces.slice(0, MAX_ROWS).map((piece, index) => {
         const [[top, height], [left, width]] = [span(piece, down), span(piece, across)];
         const text = `${noun} ${piece.rank} ${sliceText(tensor, piece)}${absent.has(piece.rank) ? ' missing' : ''}`;
@@ -87,7 +103,12 @@ interface HoldingsProps {
   readonly tensor: Tensor | undefined;
 }
 
-export function Holdings({ checkpoint, ranks, noun = 'rank', tensor }: HoldingsProps): ReactNode {
+export function Holdings({
+  checkpoint,
+  ranks,
+  noun = 'rank',
+  tensor: selected,
+}: HoldingsProps): ReactNode {
   const held = useMemo(() => {
     const pieces = checkpoint.tensors.flatMap((each) =>
       piecesOf(each).map(({ rank, shape }) => ({
@@ -101,6 +122,15 @@ export function Holdings({ checkpoint, ranks, noun = 'rank', tensor }: HoldingsP
       ({ rank }) => rank,
     );
   }, [checkpoint]);
+  const example = useMemo(() => {
+    const isCut = (each: Tensor): boolean => piecesOf(each).length > 1;
+    const { tensors } = checkpoint;
+    return (
+      tensors.find((each) => each.values.kind === 'unreadable' && isCut(each)) ??
+      tensors.find(isCut)
+    );
+  }, [checkpoint]);
+  const tensor = selected && piecesOf(selected).length > 0 ? selected : example;
   const pieces = tensor ? piecesOf(tensor) : [];
   const absent = new Set<number | undefined>(
     ranks.flatMap(({ rank, present }) => (present ? [] : rank)),
@@ -109,74 +139,86 @@ export function Holdings({ checkpoint, ranks, noun = 'rank', tensor }: HoldingsP
   const lost = tensor?.values.kind === 'unreadable' ? absent : new Set<number | undefined>();
   const found = sum(pieces, ({ rank, shape }) => (lost.has(rank) ? 0 : countOf(shape)));
   const lacking = tensor?.values.kind === 'unreadable' ? 1 - found / countOf(tensor.shape) : 0;
-  // Orbax from one host names its devices, and not what each of them wrote.
-  if (absent.size === 0 && ranks.every(({ files }) => files.length === 0)) return null;
   return (
     <>
-      <Card title="Who holds what">
-        <CardTable>
-          <thead>
-            <tr>
-              <th>{noun}</th>
-              <th>files</th>
-              {held.size > 0 && (
-                <>
-                  <th data-number>pieces</th>
-                  <th data-number>size</th>
-                </>
-              )}
-              {pieces.length > 0 && <th data-number>of the selected tensor</th>}
-            </tr>
-          </thead>
-          <tbody>
-            {ranks.slice(0, MAX_ROWS).map(({ rank, present, files }) => (
-              <tr key={rank}>
-                <th scope="row">{rank}</th>
-                <td>
-                  <code>{files.map((path) => path.split('/').at(-1)).join(', ')}</code>{' '}
-                  {!present && <Badge tone="error">files missing</Badge>}
-                </td>
-                {held.size > 0 && (
-                  <>
-                    <td data-number>
-                      {present || held.has(rank) ? formatCount(held.get(rank)?.pieces ?? 0) : '–'}
-                    </td>
-                    <td data-number>
-                      {present || held.has(rank) ? formatBytes(held.get(rank)?.bytes ?? 0) : '–'}
-                    </td>
-                  </>
-                )}
-                {tensor && pieces.length > 0 && (
-                  <td data-number>
-                    {pieces
-                      .flatMap((piece) => (piece.rank === rank ? sliceText(tensor, piece) : []))
-                      .join(' ') || '–'}
-                  </td>
-                )}
-              </tr>
-            ))}
-          </tbody>
-        </CardTable>
-        {ranks.length > MAX_ROWS && (
-          <Hint>
-            These are the first {formatCount(MAX_ROWS)} {noun}s.
-          </Hint>
-        )}
-        {noun === 'host' && (
-          <Hint>
-            Sizes are before compression. The smallest chunks lie in the index, under no host.
-          </Hint>
-        )}
-      </Card>
       {tensor && pieces.length > 0 && (
-        <Card title="Pieces of the selected tensor" aside={formatShape(tensor.shape)}>
+        <Card
+          title={tensor === selected ? 'Pieces of the selected tensor' : 'Pieces of a tensor'}
+          aside={formatShape(tensor.shape)}
+        >
           <code className={styles.name}>{shownName(tensor)}</code>
           <Partition tensor={tensor} noun={noun} absent={lost} />
           {lacking > 0 && (
             <Hint>{formatShare(lacking)} of its values are in no file that opened.</Hint>
           )}
+          {selected && tensor !== selected && (
+            <Hint>The selected tensor is not cut among the {noun}s.</Hint>
+          )}
         </Card>
       )}
+      <div className={styles.table}>
+        <Card title="Who holds what">
+          <CardTable>
+            <thead>
+              <tr>
+                <th>{noun}</th>
+                <th>files</th>
+                {held.size > 0 && (
+                  <>
+                    <th data-number>pieces</th>
+                    <th data-number>size</th>
+                  </>
+                )}
+                {pieces.length > 0 && (
+                  <th data-number className={styles.wide}>
+                    of that tensor
+                  </th>
+                )}
+              </tr>
+            </thead>
+            <tbody>
+              {ranks.slice(0, MAX_ROWS).map(({ rank, present, files }) => (
+                <tr key={rank}>
+                  <th scope="row">{rank}</th>
+                  <td>
+                    <code className={styles.name}>
+                      {files.map(nameIn).sort(naturalOrder).join(', ')}
+                    </code>{' '}
+                    {!present && <Badge tone="error">lacks a file</Badge>}
+                  </td>
+                  {held.size > 0 && (
+                    <>
+                      <td data-number>
+                        {present || held.has(rank) ? formatCount(held.get(rank)?.pieces ?? 0) : '–'}
+                      </td>
+                      <td data-number>
+                        {present || held.has(rank) ? formatBytes(held.get(rank)?.bytes ?? 0) : '–'}
+                      </td>
+                    </>
+                  )}
+                  {tensor && pieces.length > 0 && (
+                    <td data-number className={styles.wide}>
+                      {pieces
+                        .flatMap((piece) => (piece.rank === rank ? sliceText(tensor, piece) : []))
+                        .join(' ') || '–'}
+                    </td>
+                  )}
+                </tr>
+              ))}
+            </tbody>
+          </CardTable>
+          {ranks.length > MAX_ROWS && (
+            <Hint>
+              These are the first {formatCount(MAX_ROWS)} {noun}s.
+            </Hint>
+          )}
+          {noun === 'host' && (
+            <Hint>
+              Sizes are before compression. The smallest chunks lie in the index, under no host.
+            </Hint>
+          )}
+        </Card>
+      </div>
     </>
   );
 }

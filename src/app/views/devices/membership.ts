@@ -1,4 +1,5 @@
 import type { Checkpoint } from '../../../model/checkpoint';
+import type { Writers } from '../../../model/records';
 import { naturalOrder } from '../../../model/wording';
 
 /** A device in its rack and node, or a rank, which has neither. */
@@ -22,10 +23,18 @@ export interface Roll {
   readonly dropped: ReadonlySet<string>;
 }
 
+/** Orbax numbers its devices, and no file belongs to any of them. */
+export const nounOf = (writers: Writers): 'rank' | 'device' =>
+  writers.kind === 'ranks' &&
+  writers.ranks.some(({ present, files }) => !present || files.length > 0)
+    ? 'rank'
+    : 'device';
+
 function membersOf({ writers }: Checkpoint): Member[] {
   if (writers?.kind === 'ranks') {
+    const noun = nounOf(writers);
     return writers.ranks.map(({ rank, present }) => ({
-      name: `rank ${rank}`,
+      name: `${noun} ${rank}`,
       label: String(rank),
       rank,
       isMissing: !present,
