@@ -16,14 +16,15 @@ import {
 import { portPool } from './port-pool';
 
 /** While a scan runs, and once it rests. Saving waits, so that the page is drawn first. */
-const SAVE_MS = { scanning: 10_000, resting: 100 };
+const SAVE_MS = { scanning: 60_000, resting: 100 };
 
 function cacheInBrowser(session: Session): void {
-  const cache = (session.cache = new Cache(browserShelf(), session.store));
+  const cache = (session.cache = new Cache(browserShelf(), session.store, { confirms: true }));
   const save = (): void => void cache.save(session.snapshot);
   let resting: ReturnType<typeof setTimeout> | undefined;
   setInterval(save, SAVE_MS.scanning);
   session.subscribe(({ activity }) => {
+    cache.note();
     clearTimeout(resting);
     if (!activity) resting = setTimeout(save, SAVE_MS.resting);
   });

@@ -17,10 +17,13 @@ import { expectReport } from '../../test/support/expected';
 import { inputOf, ROOT } from '../../test/support/fixtures';
 import { drifted, runOf, writeFiles } from '../../test/support/runs';
 import { localPool, reportOf, scanInputs } from '../../test/support/session';
+import { Cache } from '../engine/cache/cache';
 import { CACHE_FORMAT } from '../engine/cache/shelf';
 import { Session } from '../engine/session';
-import { cacheOnDisk } from './cache';
+import { MeasurementStore } from '../model/measurement-store';
+import { cacheOnDisk, diskShelf } from './cache';
 import { filesAt } from './files';
+import { overflowFiles } from './overflow-file';
 import { runScan } from './scan';
 
 // Each release has folders of its own, and the kept ones are to outlast a release.
@@ -31,7 +34,7 @@ function workbench() {
   onTestFinished(() => rmSync(scratch, { recursive: true }));
   const folder = join(scratch, 'cache');
   function cached(mostBytes?: number) {
-    const session = new Session(localPool());
+    const session = new Session(localPool(), new MeasurementStore({}, overflowFiles(0)));
     const cache = cacheOnDisk(session, folder, mostBytes);
     const jobs = vi.spyOn(session.pool, 'run');
     /** How many tensors were read. */
@@ -62,6 +65,7 @@ test('a run is read once, and a new checkpoint with its neighbour', async () => 
   write([1, 2, 3]);
   const first = await scanned();
   expect(await scanned()).toEqual({ report: first.report, reads: 0 });
+  expect(kept()).toHaveLength(3);
   write([4]);
   expect((await scanned()).reads).toBe(2);
   expect(kept().map((path) => statSync(path).mode & 0o077)).toEqual([0, 0, 0, 0]);
@@ -107,28 +111,39 @@ test('the kept fixture of this version is recalled whole, and holds what is meas
     rmSync(fixture, { recursive: true, force: true });
     return cpSync(join(folder, CACHE_FORMAT), fixture, { recursive: true });
   }
-  expect([reads(), recalled.recalled]).toEqual([0, 'trusted']);
+  expect(reads()).toBe(0);
   const fresh = await scanInputs(files);
   expectReport(reportOf(recalled), reportOf(fresh));
   const fieldsOf = ({ measurements: { statistics, deltas } }) =>
-    new Set([...statistics.values(), ...deltas.values()].flatMap((it) => Object.keys(it)));
+    new Set(
+      [statistics, deltas]
+        .flatMap((table) => [...table.keys()].flatMap((key) => Object.entries(table.get(key))))
+        .flatMap(([name, value]) => (value === undefined ? [] : name)),
+    );
   expect(fieldsOf(recalled)).toEqual(fieldsOf(fresh));
 });
 
 test('reading again confirms what was recalled, however the scan was divided', async () => {
-  const { cached, scanned, scratch } = workbench();
+  const { folder, scanned, scratch } = workbench();
   const run = join(scratch, 'run');
   mkdirSync(run);
   for (const step of [1, 2, 3]) {
     writeWeights(join(run, `${step}.safetensors`), transformer(12 * MiB, 'F32', 256), 'F32', step);
     await scanned();
   }
-  const { session, reads } = cached();
+  const session = new Session(localPool());
+  const shelf = diskShelf(join(folder, CACHE_FORMAT));
+  session.cache = new Cache(shelf, session.store, { confirms: true });
   await session.open(await filesAt([run]));
   const recalled = await session.scan();
-  expect(reads()).toBe(0);
+  expect(recalled.recalled).toBe('trusted');
+  const jobs = vi.spyOn(session.pool, 'run');
   const read = await session.readAgain();
-  expect([reads() > 0, read.complete, read.recalled]).toEqual([true, true, undefined]);
+  expect([jobs.mock.calls.length > 0, read.complete, read.recalled]).toEqual([
+    true,
+    true,
+    undefined,
+  ]);
   // Files that differ from what was recalled would have been opened anew.
   expect(read.inputs).toBe(recalled.inputs);
 });

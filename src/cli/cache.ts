@@ -17,7 +17,7 @@ export const usualCacheFolder = (): string =>
 
 const namesIn = (path: string): Promise<string[]> => readdir(path).catch(() => []);
 
-function diskShelf(root: string, mostBytes: number): Shelf {
+export function diskShelf(root: string, mostBytes = MOST_BYTES): Shelf {
   return {
     mostBytes,
     list: async () =>
@@ -44,7 +44,7 @@ function diskShelf(root: string, mostBytes: number): Shelf {
   };
 }
 
-export function cacheOnDisk(session: Session, folder: string, mostBytes = MOST_BYTES): Cache {
+export function cacheOnDisk(session: Session, folder: string, mostBytes?: number): Cache {
   const root = join(folder, CACHE_FORMAT);
   return (session.cache = new Cache(diskShelf(root, mostBytes), session.store, {
     keepsCrcs: true,

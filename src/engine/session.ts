@@ -287,7 +287,7 @@ export class Session {
     if (!this.cache || this.remote) return;
     const { catalog, tracks } = this.snapshot;
     await this.cache.recall(this.snapshot);
-    if (tracks !== this.snapshot.tracks || this.scanning || !this.cache.standing) return;
+    if (tracks !== this.snapshot.tracks || this.scanning) return;
     const left = [
       ...unmeasured([...tracks.values()].flatMap(chainsOf), this.store.current),
       ...unverified(checkpointsOf(catalog), this.store.current),

@@ -1,20 +1,26 @@
 // Holds what was recalled against the bytes, by measuring it again.
 import { chainsOf } from '../../compare/tracks';
-import { decode, encode } from '../../encodings/packed';
 import { checkpointsOf, everyTensorOf } from '../../model/checkpoint';
 import { MeasurementStore } from '../../model/measurement-store';
 import { pairKey, type Chain, type Change } from '../../model/measurements';
 import type { Pool } from '../pool';
 import { Scanner } from '../scanner';
 import type { Progress, Snapshot } from '../snapshot';
-import { withoutPlaces, type Entry } from './entries';
+import type { Entry } from './entries';
 
 const nameOf = ({ kind, key }: Change): string => `${kind} ${key}`;
 
-/** As they would come back from the cache, in which −0 is 0. */
-function areEqual(one: object, other: object): boolean {
-  const [a, b] = [one, other].map((value) => encode(decode(encode(withoutPlaces(value)))));
-  return a!.length === b!.length && a!.every((byte, at) => byte === b![at]);
+function areEqual(one: unknown, other: unknown): boolean {
+  if (!one || !other || typeof one !== 'object' || typeof other !== 'object')
+    return one === other || Object.is(one, other);
+  if (Array.isArray(one) || one instanceof Float32Array) {
+    const others = other as ArrayLike<unknown>;
+    return one.length === others.length && [...one].every((it, at) => areEqual(it, others[at]));
+  }
+  // The page does not keep the CRCs.
+  return [...Object.keys(one), ...Object.keys(other)].every(
+    (name) => name === 'crcs' || areEqual(Reflect.get(one, name), Reflect.get(other, name)),
+  );
 }
 
 /** The scan's chains, and the further pairs that the diagnosis or a view once asked for. */

@@ -7,7 +7,6 @@ import { folderOf } from '../../formats/paths';
 import { checkpointsOf, everyTensorOf, type Checkpoint } from '../../model/checkpoint';
 import { memoised } from '../../model/memo';
 import type { InputFile, Origin } from '../../model/origin';
-import { hasValues } from '../../model/tensor';
 import type { Snapshot } from '../snapshot';
 
 /** A smaller checkpoint that was dropped is read about as quickly as it is recalled. */
@@ -15,8 +14,9 @@ const LEAST_DROPPED_BYTES = 4 * 2 ** 20;
 const SAMPLE = { bytes: 4096, everyBytes: 16 * 2 ** 20, most: 4 };
 
 export interface Identity {
-  /** Of its tensors and checksums, at this opening. */
-  readonly ids: readonly string[];
+  /** Those of its tensors' and checksums' ids, at this opening. */
+  readonly stems: readonly string[];
+  readonly tensors: number;
   readonly inputs: readonly InputFile[];
   /** Another release may measure otherwise, so it has other folders. */
   readonly folder: string;
@@ -24,18 +24,21 @@ export interface Identity {
   readonly isDropped: boolean;
 }
 
-const idsOf = (checkpoint: Checkpoint): string[] => [
-  ...everyTensorOf(checkpoint).flatMap((tensor) => (hasValues(tensor) ? tensor.id : [])),
-  ...(checkpoint.checksums ?? []).map(({ id }) => id),
-];
+/** The part of an id that follows from its file's version. The rest is its place in that file. */
+export function stemOf(id: string): string {
+  const end = id.indexOf('.');
+  return end < 0 ? id : id.slice(0, end);
+}
 
 function identityOf(checkpoint: Checkpoint, inputs: readonly InputFile[]): Identity | undefined {
   const isVersioned = inputs.every(({ origin }) => origin.kind === 'path' || origin.kind === 'url');
   if (inputs.length === 0 || (!isVersioned && checkpoint.bytes < LEAST_DROPPED_BYTES))
     return undefined;
-  const ids = idsOf(checkpoint);
-  if (ids.length === 0) return undefined;
-  if (isVersioned) return { ids, inputs, folder: stableId(version, ids), isDropped: false };
+  const measured = [...everyTensorOf(checkpoint), ...(checkpoint.checksums ?? [])];
+  const stems = [...new Set(measured.map(({ id }) => stemOf(id)))];
+  const own = { stems, tensors: measured.length, inputs };
+  if (isVersioned)
+    return { ...own, folder: stableId(version, stems, measured.length), isDropped: false };
 
   const files = inputs.map(({ path, origin }) =>
     origin.kind === 'blob' && origin.blob instanceof File
@@ -43,9 +46,8 @@ function identityOf(checkpoint: Checkpoint, inputs: readonly InputFile[]): Ident
       : undefined,
   );
   if (files.includes(undefined)) return undefined;
-  const layout = everyTensorOf(checkpoint).map(({ name, dtype, shape }) => [name, dtype, shape]);
-  const folder = stableId(version, files, checkpoint.files, layout, ids.length);
-  return { ids, inputs, folder, isDropped: true };
+  const folder = stableId(version, files, checkpoint.files, measured.length);
+  return { ...own, folder, isDropped: true };
 }
 
 const known = new WeakMap<Checkpoint, Identity | undefined>();
@@ -74,15 +76,15 @@ function sampleOf(origin: Origin): Promise<number>[] {
 }
 
 /**
- * What its ids are called in the cache. Those of dropped files are new at each opening, so they go by
- * their places. A sample of the bytes tells most files of one name, size and date apart at once.
+ * What a dropped checkpoint's stems, which are new at each opening, are called in the cache.
+ * A sample of the bytes tells most files of one name, size and date apart at once.
  */
-export const lastingIdsOf = memoised(async (identity: Identity): Promise<readonly string[]> => {
-  const { ids, inputs, folder, isDropped } = identity;
-  if (!isDropped) return ids;
-  const sample = await Promise.all(inputs.flatMap(({ origin }) => sampleOf(origin))).catch(
-    () => ids[0],
-  );
-  const key = stableId(folder, sample);
-  return ids.map((_, place) => `${key}.${place}`);
-});
+export const lastingStemsOf = memoised(
+  async ({ stems, inputs, folder }: Identity): Promise<string[]> => {
+    const sample = await Promise.all(inputs.flatMap(({ origin }) => sampleOf(origin))).catch(
+      () => stems,
+    );
+    const key = stableId(folder, sample);
+    return stems.map((_, place) => `${key}-${place}`);
+  },
+);
