@@ -1,4 +1,6 @@
+import { fstatSync, readSync, type Stats } from 'node:fs';
 import { open, stat, type FileHandle } from 'node:fs/promises';
+import { isMainThread } from 'node:worker_threads';
 import { checkRange, type ByteSource } from '../bytes/source';
 import { bufferPool } from '../bytes/wasm';
 import { ScopeError } from '../model/errors';
@@ -38,8 +40,24 @@ async function openHandle({ path }: PathOrigin): Promise<FileHandle> {
   });
 }
 
+interface OpenFile {
+  read(
+    target: Uint8Array,
+    at: number,
+    length: number,
+    offset: number,
+  ): Promise<{ bytesRead: number }>;
+  stat(): Promise<Stats>;
+}
+
+/** A worker has nothing else to do during a long read, and spares itself the hand-over to another thread. */
+const blocking = ({ fd }: FileHandle): OpenFile => ({
+  read: async (...range) => ({ bytesRead: readSync(fd, ...range) }),
+  stat: async () => fstatSync(fd),
+});
+
 async function fill(
-  handle: FileHandle,
+  handle: OpenFile,
   origin: PathOrigin,
   target: Uint8Array,
   offset: number,
@@ -71,11 +89,12 @@ export function pathSource(origin: PathOrigin): ByteSource {
     async *stream(offset, length, signal) {
       checkRange(origin.size, offset, length);
       const handle = await openHandle(origin);
+      const file = isMainThread ? handle : blocking(handle);
       const { bytes: buffer, release } = leaseChunk();
       try {
         for (let done = 0; done < length; done += buffer.length) {
           signal?.throwIfAborted();
-          yield await fill(handle, origin, buffer.subarray(0, length - done), offset + done);
+          yield await fill(file, origin, buffer.subarray(0, length - done), offset + done);
         }
       } finally {
         release();
