@@ -71,7 +71,7 @@ test('a dropped run is recalled in another tab, confirmed, and cleared on reques
   const other = await context.newPage();
   await openPaths(other, [folder]);
   expect(await wasRecalled(other)).toBe(true);
-  await expect(verdict(other)).not.toContainText('recalled');
+  await expect(verdict(other)).not.toContainText('unconfirmed');
   expect(await exportReport(other)).toEqual(report);
 
   write(3);
@@ -95,7 +95,7 @@ test('a file with four other bytes and its old date never gets the old verdict a
   await openPaths(page, [folder]);
   await expect(verdict(page)).toHaveAttribute('data-severity', 'error');
   await expect(verdict(page)).toContainText('NaN');
-  const unmarked = (await verdicts()).filter((it) => !/provisional|not yet confirmed/.test(it));
+  const unmarked = (await verdicts()).filter((it) => !/provisional|unconfirmed/.test(it));
   expect(unmarked.filter((it) => !it.startsWith('error'))).toEqual([]);
 
   // The cache now holds the new file's measurements.
@@ -103,7 +103,7 @@ test('a file with four other bytes and its old date never gets the old verdict a
   await openPaths(page, [folder]);
   expect(await wasRecalled(page)).toBe(true);
   expect(
-    (await verdicts()).filter((it) => it.startsWith('healthy') && /recalled/.test(it)),
+    (await verdicts()).filter((it) => it.startsWith('healthy') && /unconfirmed/.test(it)),
   ).toEqual([]);
 });
 

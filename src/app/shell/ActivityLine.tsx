@@ -19,7 +19,8 @@ export function ActivityLine(): ReactNode {
   if (command?.connection === 'refused') return null;
   if (activity) {
     const { kind, doneBytes, totalBytes, secondsLeft } = activity;
-    const verb = kind === 'opening' ? 'Opening' : isConfirming ? 'Confirming' : 'Scanning';
+    const verb =
+      kind === 'opening' ? 'Opening' : isConfirming ? 'Recalled; confirming' : 'Scanning';
     const parts = [
       totalBytes > 0 ? `${verb} ${formatBytes(totalBytes)}` : verb,
       secondsLeft !== null && `about ${formatDuration(secondsLeft)} left`,

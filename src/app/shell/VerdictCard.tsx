@@ -128,7 +128,7 @@ export function VerdictCard(): ReactNode {
         </button>
       )}
       {(provisional || isUnconfirmed) && (
-        <Badge tone="plain">{provisional ? 'provisional' : 'recalled, not yet confirmed'}</Badge>
+        <Badge tone="plain">{provisional ? 'provisional' : 'unconfirmed'}</Badge>
       )}
     </section>
   );
