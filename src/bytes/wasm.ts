@@ -4,7 +4,7 @@ const PAGE_BYTES = 65_536;
 /** The modules' own static data, which is scratch space and never outlives a call. */
 const STATIC_BYTES = PAGE_BYTES;
 /** Pages cost nothing until they are used. */
-const SHARED_BYTES = 160 * 2 ** 20;
+const SHARED_BYTES = 192 * 2 ** 20;
 
 export interface Wasm<Exports> {
   readonly exports: Exports;

@@ -16,6 +16,16 @@ const word = new Uint32Array(1);
 const float = new Float32Array(word.buffer);
 let unpacker: Decoder | undefined;
 
+/** A sixteenth of a quantised weight is zeros, so one that stands alone is passed over. */
+function nextZeroWord(words: Int32Array, from: number, step: number): number {
+  const [last, half] = [(words.length - 1) | 0, step >> 1];
+  for (; from <= last; from += step) {
+    if (words[from]! << 1 !== 0) continue;
+    if (words[from - half]! << 1 === 0 || words[Math.min(from + half, last)]! << 1 === 0) break;
+  }
+  return from;
+}
+
 /** At most `BLOCK_VALUES` values, as aligned little-endian bytes. Never GGUF blocks. */
 export class ScanBlock {
   readonly length: number;
@@ -71,13 +81,8 @@ export class ScanBlock {
   nextZero(from: number, step: number): number {
     const { halves, length } = this;
     if (halves) while (from < length && halves[from]! & 0x7fff) from += step;
-    else {
-      // A sixteenth of a quantised weight is zeros, so one alone says little.
-      const [{ values }, half] = [this.decoded, step >> 1];
-      const isAlone = (at: number): boolean =>
-        values[at - half] !== 0 && values[Math.min(at + half, length - 1)] !== 0;
-      while (from < length && (values[from] !== 0 || isAlone(from))) from += step;
-    }
+    else if (this.dtype === 'f32') return nextZeroWord(viewOf(Int32Array, this.bytes), from, step);
+    else for (const { values } = this.decoded; from < length && values[from] !== 0;) from += step;
     return from;
   }
 

@@ -14,7 +14,7 @@ import { offsetsIn, positionOf } from './region';
 import { isWithinRounding } from './rounding';
 import { RowAdder } from './rows';
 import { samplePositions } from './sample';
-import { simdMoments, simdMovement, staged, type Narrow, type Summed } from './simd';
+import { settleRowSums, simdMoments, simdMovement, staged, type Narrow, type Summed } from './simd';
 import { addZeros, noZeros, zerosOf } from './zero-runs';
 import { CrcLog } from '../checksums/crc-log';
 
@@ -94,6 +94,7 @@ export class InputScan {
   finish(): Reading {
     const { partScan, index, moments, head, sample, zeros, peaks, movement } = this;
     partScan.held = this.kept;
+    settleRowSums();
     const crcs = this.crcs?.places;
     const statistics = this.input.measured
       ? { moments, head, sample, zeros, peaks, crcs }

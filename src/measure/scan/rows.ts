@@ -4,7 +4,7 @@ import type { ScanBlock } from './block';
 import type { Region } from './region';
 
 /** Bounds the memory that the sums of one tensor take. */
-const MOST_ROWS = 2 ** 21;
+export const MOST_ROWS = 2 ** 21;
 /** Shorter segments cost more to begin and end in the kernels than to add one by one. */
 const SHORTEST_SEGMENT = 8;
 

@@ -6,7 +6,7 @@ import binary from './assembly/kernels?wasm';
 import type { KernelType } from './block';
 import type { Moments } from './moments';
 import { noMovement, type Movement } from './movement';
-import type { Segments } from './rows';
+import { MOST_ROWS, type Segments } from './rows';
 
 interface Kernels extends Widening {
   results(): number;
@@ -20,7 +20,14 @@ interface Kernels extends Widening {
     length: number,
     out: number,
   ): void;
-  columnSums(a: number, b: number, count: number, period: number, out: number): void;
+  columnSums(
+    a: number,
+    b: number,
+    count: number,
+    first: number,
+    period: number,
+    sums: number,
+  ): void;
   sumsOfFinite(at: number, count: number, centre: number): void;
   sumsOfPair(a: number, b: number, count: number): void;
   clearNonFinite(a: number, b: number, count: number): void;
@@ -53,7 +60,8 @@ const [BEFORE, AFTER, WIDE_BEFORE, WIDE_AFTER, SEGMENTS] = [
   slotAt(3),
   slotAt(4),
 ];
-const HELD = SEGMENTS + BLOCK_VALUES * 8;
+const ROW_SUMS = SEGMENTS + BLOCK_VALUES * 8;
+const HELD = ROW_SUMS + 2 * MOST_ROWS * 8;
 /** Costs nothing until it is used, and is then kept: fresh memory is a page fault for every 4 KiB. */
 export const HELD_BYTES = 56 * 2 ** 20;
 
@@ -102,7 +110,26 @@ function cutInto(count: number, cut?: Segments): [number, number, number, number
   return [count, Math.min(firstLength, count), Math.min(length, count), kernels().room + SEGMENTS];
 }
 
-/** What that kernel left, until the next. Values that take turns are added at once, and leave nothing. */
+/** A transposed block adds to nearly every row, so the squares and the steps stay here between blocks. */
+const loans: ({ readonly owner: Float64Array; readonly here: Float64Array } | undefined)[] = [];
+
+function borrowed(slot: 0 | 1, owner: Float64Array): Float64Array {
+  const loan = loans[slot];
+  if (loan?.owner === owner) return loan.here;
+  loan?.owner.set(loan.here);
+  const { bytes, room } = kernels();
+  const here = new Float64Array(bytes.buffer, room + ROW_SUMS + slot * MOST_ROWS * 8, owner.length);
+  here.set(owner);
+  loans[slot] = { owner, here };
+  return here;
+}
+
+/** Brings up to date the sums that transposed blocks were added to. */
+export function settleRowSums(): void {
+  for (const loan of loans.splice(0)) loan?.owner.set(loan.here);
+}
+
+/** What that kernel left, until the next. Values that take turns leave nothing: see `settleRowSums`. */
 function segmentSums(cut: Segments, after: Narrow, before?: Narrow): Float64Array {
   const { exports, bytes, room } = kernels();
   const count = lengthOf(after);
@@ -113,15 +140,8 @@ function segmentSums(cut: Segments, after: Narrow, before?: Narrow): Float64Arra
   const asF32 = (values: Narrow, slot: number): number =>
     values.dtype === 'f32' ? values.bytes.byteOffset : widened(values, slot, 0);
   const [a, b] = [before ? asF32(before, WIDE_BEFORE) : 0, asF32(after, WIDE_AFTER)];
-  // With a sum for nearly each value, copying them here and back is quicker than adding them outside.
-  const { sums, firstRow } = cut;
-  const here = new Float64Array(bytes.buffer, room + SEGMENTS, Math.min(sums.length, count));
-  const late = sums.subarray(firstRow, firstRow + here.length);
-  here.set(late);
-  here.set(sums.subarray(0, here.length - late.length), late.length);
-  exports.columnSums(a, b, count, here.length, here.byteOffset);
-  late.set(here.subarray(0, late.length));
-  sums.set(here.subarray(late.length));
+  const sums = borrowed(before ? 1 : 0, cut.sums);
+  exports.columnSums(a, b, count, cut.firstRow, sums.length, sums.byteOffset);
   return NO_SUMS;
 }
 

@@ -6,6 +6,8 @@ import { BUFFER_BYTES } from '../block-buffer';
 interface Kernels {
   expand(at: number, count: number, table: number, width: number, out: number): void;
   expandBits(at: number, count: number, levels: number, bits: number, out: number): void;
+  widenE4m3(at: number, count: number, out: number): void;
+  widenI8(at: number, count: number, out: number): void;
   interleave(at: number, count: number): void;
   extract(at: number, next: number, count: number, shift: number, bits: number, out: number): void;
   scaleEach(at: number, count: number, scales: number, zeros: number, out: number): void;

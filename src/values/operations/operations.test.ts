@@ -136,3 +136,17 @@ test('any box of a product, a rescaling or a reordering holds what its definitio
     }),
     { numRuns: 40 },
   ));
+
+test.each(['f8e4m3', 'f8e5m2', 'i8'])(
+  'every code of %s unpacks to its stored value',
+  async (dtype) => {
+    const codes = storedTensor(
+      dtype,
+      [3, 259],
+      new Uint8Array(3 * 259).map((_, at) => at),
+    );
+    const unpacked = derive('unpack', [codes], { bits: 8, axis: -1, levels: dtype }, codes.shape);
+    for (const box of [wholeOf(codes.shape), { start: [1, 37], shape: [2, 201] }])
+      expect(await read(unpacked, box)).toEqual(await read(codes, box));
+  },
+);

@@ -19,6 +19,12 @@ type RowWriter = (row: number, column: number, length: number, out: number) => v
 const WINDOW_VALUES = 2 ** 22;
 const leaseWindow = bufferPool(WINDOW_VALUES, 3);
 
+/** The commonest bytes are worked out, which is twice as quick as looking them up. */
+const WIDENERS: Partial<Record<string, 'widenE4m3' | 'widenI8'>> = {
+  f8e4m3: 'widenE4m3',
+  i8: 'widenI8',
+};
+
 const FP4 = [0, 0.5, 1, 1.5, 2, 3, 4, 6];
 
 /** The value of each code. */
@@ -32,9 +38,8 @@ async function levelsOf(
     return Float32Array.from(await gatherBlocks(reader.blocks(table, wholeOf([count])), count));
   if (levels === 'fp4') return Float32Array.from([...FP4, ...FP4.map((level) => -level)]);
   const codes = new Uint8Array(count).map((_, code) => code);
-  return Float32Array.from(
-    new Decoder().decode(levels ?? 'u8', codes).values,
-    (level) => level + offset,
+  return Float32Array.from(new Decoder().decode(levels ?? 'u8', codes).values, (level) =>
+    offset === 0 ? level : level + offset,
   );
 }
 
@@ -54,7 +59,8 @@ function alongRows(
   packed: Uint8Array,
 ): RowWriter {
   const { exports, bytes } = kernels();
-  const { bits, order } = params;
+  const { bits, order, levels, offset } = params;
+  const widen = offset ? undefined : WIDENERS[levels ?? 'u8'];
   const rowBytes = packed.length / countOf(window.shape.slice(0, -1));
   const tableAt = pointerTo(table, slot(1));
   return (row, column, length, out) => {
@@ -63,7 +69,8 @@ function alongRows(
     const count = Math.ceil((skipped + length) / 8) * 8;
     const from = row * rowBytes + ((first - skipped) * bits) / 8;
     const at = pointerTo(packed.subarray(from, from + (count * bits) / 8), slot(0));
-    if (8 % bits === 0) exports.expand(at, (count * bits) / 8, tableAt, 32 / bits, out);
+    if (widen) exports[widen](at, count, out);
+    else if (8 % bits === 0) exports.expand(at, (count * bits) / 8, tableAt, 32 / bits, out);
     else exports.expandBits(at, count, tableAt, bits, out);
     if (order === 'even-first') exports.interleave(out, count);
     if (skipped > 0) bytes.copyWithin(out, out + skipped * 4, out + (skipped + length) * 4);

@@ -1,12 +1,20 @@
 import { high, low } from './lanes';
 
 /**
- * For values that take turns among `period` sums: adds to `out` the sums of (b − a)², of f32, or of
+ * For values that take turns among `period` sums, from the `first` on: adds to them (b − a)², of f32, or of
  * b² where `a` is 0.
  */
-export function columnSums(a: usize, b: usize, count: usize, period: usize, out: usize): void {
-  for (let done: usize = 0; done < count; done += period) {
-    const length = min(period, count - done);
+export function columnSums(
+  a: usize,
+  b: usize,
+  count: usize,
+  first: usize,
+  period: usize,
+  sums: usize,
+): void {
+  for (let done: usize = 0; done < count; done += period - first, first = 0) {
+    const length = min(period - first, count - done);
+    const out = sums + first * 8;
     let index: usize = 0;
     for (; index + 4 <= length; index += 4) {
       const y = v128.load(b + (done + index) * 4);
