@@ -173,19 +173,8 @@ describe('runs and ids', () => {
     }
   });
 
-  test('a second file of one name is numbered, and real folders keep their letters', async () => {
-    const labelsOf = async (...paths: string[]) =>
-      (await catalogOf(heap(...paths))).runs[0].checkpoints.map(({ label }) => label);
-    expect(await labelsOf('model.pt', 'B/model.pt', 'C/model.pt')).toEqual([
-      'model',
-      'model (2)',
-      'model (3)',
-    ]);
-    expect(await labelsOf('A/model.pt', 'B/model.pt')).toEqual(['A', 'B']);
-  });
-
   test('files of one name go by their folders, or their extensions', async () => {
-    expect(await runsOf(heap('model.pt', 'B/model.pt'))).toEqual({ run: ['model', 'B'] });
+    expect(await runsOf(heap('model.pt', 'B/model.pt'))).toEqual({ run: ['B', 'model'] });
     expect(await runsOf(heap('x/base/model.pt', 'x/chat/model.pt'))).toEqual({
       x: ['base', 'chat'],
     });

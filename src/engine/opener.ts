@@ -5,7 +5,7 @@ import type { OpenedFile } from '../catalog/opened';
 import { folderOf, groupBy, lineageOf } from '../formats/paths';
 import { isCancelled, toScopeError } from '../model/errors';
 import type { InputFile } from '../model/origin';
-import { unpackFiles } from './packing/opened';
+import { unpackOpened } from './packing/opened';
 import { tensorUnpacker } from './packing/tensors';
 import type { Pool } from './pool';
 import type { Progress } from './snapshot';
@@ -81,7 +81,7 @@ export async function openInputs(
       const packed = await pool.run('opening.open', batch, { signal, onUpdate });
       onUpdate(bytesOf(files));
       for (const { kindAt } of packed.lists) listed += kindAt.length;
-      return unpackFiles(packed, unpack);
+      return unpackOpened(packed, unpack);
     } catch (error) {
       if (isCancelled(error)) throw error;
       onUpdate(0);

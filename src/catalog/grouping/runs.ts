@@ -24,11 +24,8 @@ function commonFolder(placed: readonly Placed[]): string {
   return folder;
 }
 
-/** A file whose name was taken arrives in a folder `B`, `C` and so on, and stands after the one that was first. */
-const arrivalOf = (path: string): string => /^([B-Z])\1*(?=\/|$)/.exec(path)?.[0] ?? '';
-
 const inPathOrder = (a: { path: string }, b: { path: string }): number =>
-  naturalOrder(arrivalOf(a.path), arrivalOf(b.path)) || naturalOrder(a.path, b.path);
+  naturalOrder(a.path, b.path);
 
 const liesAbove = (one: Placed, other: Placed): boolean =>
   one.checkpoint.step !== null &&
@@ -126,13 +123,6 @@ function shortNames(placed: readonly Placed[]): Map<string, string> {
   return names;
 }
 
-/** `model (2)` for the second to arrive under the name `model`. */
-function arrivalName(path: string, names: ReadonlyMap<string, string>): string | undefined {
-  const arrival = arrivalOf(path);
-  const first = arrival.length === 1 ? names.get(below(arrival, path)) : undefined;
-  return first && `${first} (${arrival.charCodeAt(0) - 'A'.charCodeAt(0) + 1})`;
-}
-
 function labelOf(
   { path, record, checkpoint }: Placed,
   name: string,
@@ -173,7 +163,7 @@ export function runsOf(placed: readonly Placed[], logs: readonly LogFile[]): Run
     const isShared = namesakes.get(nameOf(path))?.length !== 1;
     const checkpoints = members.map((member): Checkpoint => {
       const id = `${ids.get(member.path)}${member.record === undefined ? '' : `:${member.record}`}`;
-      const own = arrivalName(member.path, names) ?? names.get(member.path) ?? '';
+      const own = names.get(member.path) ?? '';
       const label = labelOf(member, own, members, names.size === 1);
       return { ...member.checkpoint, id: uniqueId(id), label };
     });

@@ -5,7 +5,7 @@ import { openTask, type Task } from '../../catalog/open-file';
 import type { OpenedFile } from '../../catalog/opened';
 import type { InputFile } from '../../model/origin';
 import type { JobContext } from '../job';
-import { packFiles, type PackedFiles } from '../packing/opened';
+import { packOpened, type PackedFiles } from '../packing/opened';
 
 const REMOTE_FILES_AT_ONCE = 6;
 const REPORT_MS = 50;
@@ -49,7 +49,7 @@ export async function open(batch: Batch, context: JobContext<number>): Promise<P
   const width = batch.tasks.some(({ files }) => isRemote(files[0]!.origin))
     ? REMOTE_FILES_AT_ONCE
     : 1;
-  return packFiles((await mapConcurrently(batch.tasks, width, openOne)).flat());
+  return packOpened((await mapConcurrently(batch.tasks, width, openOne)).flat());
 }
 
 /** Loads the commonest format ahead of the first file. */

@@ -16,7 +16,7 @@ function withTensors(file: OpenedFile, next: (own: readonly Tensor[]) => Tensor[
   return { ...file, contents: { ...contents, checkpoints } } as OpenedFile;
 }
 
-export function packFiles(opened: readonly OpenedFile[]): PackedFiles {
+export function packOpened(opened: readonly OpenedFile[]): PackedFiles {
   const lists: PackedTensors[] = [];
   const files = opened.map((file) =>
     withTensors(file, (own) => {
@@ -27,7 +27,7 @@ export function packFiles(opened: readonly OpenedFile[]): PackedFiles {
   return { files, lists };
 }
 
-export function unpackFiles(
+export function unpackOpened(
   { files, lists }: PackedFiles,
   unpack: (list: PackedTensors) => Tensor[],
 ): OpenedFile[] {

@@ -50,6 +50,17 @@ async function inflate(data: string): Promise<Uint8Array> {
   return new Uint8Array(await new Response(inflated.pipeThrough(bounded)).arrayBuffer());
 }
 
+/** In version 1, files that were opened beside others of their paths lie in a folder `B`, `C` and so on. */
+function inBatches(files: readonly InputFile[]): InputFile[] {
+  const paths = new Set(files.map(({ path }) => path));
+  const parts = files.map(({ path }) => /^(([B-Z])\2*)\/(.+)$/s.exec(path));
+  const batches = new Set(parts.flatMap((it) => (it && paths.has(it[3]!) ? it[1] : [])));
+  return files.map((file, at) => {
+    const [, batch, , path = ''] = parts[at] ?? [];
+    return batches.has(batch) ? { ...file, path, batch } : file;
+  });
+}
+
 export async function unpackFiles(data: string): Promise<InputFile[]> {
   const document = await inflate(data)
     .then(unpack)
@@ -62,5 +73,7 @@ export async function unpackFiles(data: string): Promise<InputFile[]> {
     throw new ScopeError('malformed', message);
   }
   checkLimit('files', document.files.length);
-  return document.files.map(([path, bytes]) => ({ path, origin: blobOrigin(new Blob([bytes])) }));
+  return inBatches(
+    document.files.map(([path, bytes]) => ({ path, origin: blobOrigin(new Blob([bytes])) })),
+  );
 }
