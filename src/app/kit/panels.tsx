@@ -30,7 +30,7 @@ export function Heading({ title, aside }: Omit<SectionProps, 'children'>): React
 export function Subject({ name, detail }: { name: string; detail?: string }): ReactNode {
   return (
     <div className={styles.subject}>
-      <strong>{name.split(/(?<=[./])/).flatMap((part, at) => [part, <wbr key={at} />])}</strong>
+      <strong>{breakable(name)}</strong>
       {detail && <code>{detail}</code>}
     </div>
   );
@@ -87,4 +87,9 @@ export function Placeholder({ state = 'empty', title, children }: PlaceholderPro
       {children && <div>{children}</div>}
     </div>
   );
+}
+
+/** A long name breaks after its dots and slashes. */
+export function breakable(name: string): ReactNode {
+  return name.split(/(?<=[./])/).flatMap((part, at) => [part, <wbr key={at} />]);
 }

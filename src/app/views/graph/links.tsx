@@ -6,6 +6,7 @@ import { describeNonFinite } from '../../../model/wording';
 import { select } from '../../state/selection';
 import { Button } from '../../kit/controls';
 import { Paged } from '../../kit/Paged';
+import { breakable } from '../../kit/panels';
 import type { Look } from './brush';
 import styles from './GraphInspector.module.css';
 import { selectItem } from './navigator';
@@ -49,7 +50,7 @@ export function Rows<Item>({ look, items, rowOf, first = 6 }: RowsProps<Item>): 
     return (
       <li key={index}>
         <Button look="link" onClick={go}>
-          {node === null ? tensor : nodeLabel(look.flat, node)}
+          {breakable(node === null ? (tensor ?? '') : nodeLabel(look.flat, node))}
         </Button>
         {note && <code data-nan={note.includes('NaN')}>{note}</code>}
       </li>
