@@ -1,3 +1,4 @@
+import { range } from 'd3';
 import { describe, expect, test } from 'vitest';
 import { catalogOf, filesOf, type Files } from '../../test/support/catalog';
 import { bytesOf, torchZip } from '../../test/support/writers';
@@ -191,6 +192,29 @@ describe('two projects', () => {
       ['lightning_logs', [100, 200]],
       ['checkpoints', [100]],
     ]);
+  });
+
+  const trainerSave = (folder, step, loss = 1) => ({
+    ...saves(`${folder}/checkpoint-${step}/pytorch_model.bin`),
+    [`${folder}/checkpoint-${step}/trainer_state.json`]: JSON.stringify({
+      global_step: step,
+      log_history: range(50, step + 1, 50).map((at) => ({ step: at, loss })),
+    }),
+  });
+
+  test('stay apart where one has a lone save with a log of its own', async () => {
+    const run = { ...trainerSave('a', 100), ...trainerSave('a', 200) };
+    const lightning = {
+      ...saves('b/version_0/checkpoints/step=150.ckpt'),
+      'b/version_0/metrics.csv': 'step,loss\n1,2\n150,9\n',
+    };
+    for (const lone of [lightning, trainerSave('b', 150, 2)])
+      expect((await runsIn({ ...run, ...lone })).map(([, steps]) => steps)).toEqual([
+        [100, 200],
+        [150],
+      ]);
+    expect(await runsIn({ ...trainerSave('a', 100), ...trainerSave('b', 150, 2) })).toHaveLength(1);
+    expect(await runsIn({ ...run, ...trainerSave('resumed', 300) })).toHaveLength(1);
   });
 
   test('of a Trainer each keep their final model', async () => {

@@ -1,11 +1,11 @@
 // Checkpoints into runs: their order, and the names that they go by.
-import { min, rollup } from 'd3';
 import type { Exact } from '../../model/measurements';
 import type { Checkpoint, Run } from '../../model/checkpoint';
 import { naturalOrder } from '../../model/wording';
 import { uniqueNames } from '../../model/unique-names';
 import { folderOf, groupBy, lineageOf, nameOf, stemOf } from '../../formats/paths';
 
+import { attemptFolders } from './attempts';
 import { withNamedLosses } from './named-losses';
 import { isWeightsName } from './names';
 import { seriesAmong } from './series';
@@ -46,32 +46,6 @@ function inTimeOrder(members: Placed[]): Placed[] {
   });
   const bases = sorted.filter((one) => placeOf(one) === -Infinity);
   return [...bases, ...withEpochsInOrder(sorted.slice(bases.length))];
-}
-
-/** The folders whose logs each begin from the start, as Lightning's `version_N` do: one attempt each. */
-function attemptFolders(placed: readonly Placed[], logs: readonly LogFile[]): string[] {
-  const holding = new Set(placed.flatMap((one) => lineageOf(folderOf(one.path))));
-  const starts = logs
-    .filter(({ path, log }) => log.source === 'log' && holding.has(folderOf(path)))
-    .map(({ path, log }) => ({
-      folder: folderOf(path),
-      step: min(log.curves, ({ steps }) => (steps.length > 1 ? steps[0] : undefined)),
-    }));
-  const firstSave = min(placed, ({ checkpoint: { step } }) =>
-    step === null ? undefined : Number(step),
-  );
-  const folders = new Set(
-    starts.flatMap(({ folder, step }) => (step! + 1 < firstSave! ? folder : [])),
-  );
-  const within = rollup(
-    [...folders].flatMap(lineageOf),
-    ({ length }) => length,
-    (folder) => folder,
-  );
-  const attempts = [...folders].filter((folder) => within.get(folder) === 1);
-  // The only attempt in its folder shares it with its restarts.
-  const widened = attempts.map((it) => (within.get(folderOf(it)) === 1 ? folderOf(it) : it));
-  return attempts.length > 1 ? widened : [];
 }
 
 /** A Trainer's final model is the folder that holds its checkpoints. It counts as lying among them. */
