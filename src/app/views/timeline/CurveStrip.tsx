@@ -25,7 +25,7 @@ export interface Steps {
 interface CurveStripProps {
   /** One of each run that has it, the selected run's last. */
   readonly all: readonly Series[];
-  readonly isOfSelectedRun: boolean;
+  readonly otherRun?: string;
   readonly width: number;
   /** Absent for a curve that counts otherwise than the checkpoints, and so has an axis of its own. */
   readonly shared?: { readonly x: Scale; readonly steps: Steps };
@@ -36,7 +36,8 @@ const MARGIN = 7;
 
 /** A curve in a row of its own, beside its name and its value. */
 export function CurveStrip(props: CurveStripProps): ReactNode {
-  const { all, isOfSelectedRun, width, shared, onPoint } = props;
+  const { all, otherRun, width, shared, onPoint } = props;
+  const isOfSelectedRun = otherRun === undefined;
   const series = all.at(-1)!;
   const palette = usePalette();
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -105,6 +106,7 @@ export function CurveStrip(props: CurveStripProps): ReactNode {
       <p>
         <span title={series.name}>{series.name}</span>
         <b>{readingOf(curve, pointed ?? resting)}</b>
+        {!isOfSelectedRun && <small>in {otherRun}</small>}
         {!shared && (
           <small>
             on its own axis: {series.unit}s {formatCount(first)} to {formatCount(last)}

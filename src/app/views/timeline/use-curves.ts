@@ -18,7 +18,8 @@ export interface Curves {
   /** The others, by name. */
   readonly strips: readonly {
     readonly all: readonly Series[];
-    readonly isOfSelectedRun: boolean;
+    /** The run of the last, where the selected run has none. */
+    readonly otherRun?: string;
   }[];
 }
 
@@ -61,7 +62,7 @@ export function useCurves(selected: Run, axis: Axis): Curves {
       losses,
       strips: [...named.values()].map((peers) => ({
         all: sort(peers, ({ run }) => run === selected).map(({ series }) => series),
-        isOfSelectedRun: peers.some(({ run }) => run === selected),
+        otherRun: peers.some(({ run }) => run === selected) ? undefined : peers.at(-1)!.run.name,
       })),
     };
   }, [runs, measurements, chosen, marked, selected, axis]);
